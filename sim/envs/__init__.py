@@ -1,0 +1,10 @@
+"""Gymnasium and PettingZoo views of the world. Importing this registers the environments."""
+
+import gymnasium
+
+gymnasium.register("sagsim/Partition-v0", "sim.envs.partition:PartitionEnv")
+gymnasium.register("sagsim/Bandwidth-v0", "sim.envs.bandwidth:BandwidthEnv")
+gymnasium.register("sagsim/Control-v0", "sim.envs.control:ControlEnv")
+gymnasium.register(
+    "sagsim/ISCC-v0", "sim.envs.iscc:IsccEnv", vector_entry_point="sim.envs.iscc:IsccVectorEnv"
+)

@@ -1,0 +1,1 @@
+"""Sweeps, workers, the result folder and statistics."""

@@ -1,0 +1,1 @@
+"""Per-layer latency profiles: the format, bundled data, replay, measuring and importing."""

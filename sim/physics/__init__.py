@@ -1,0 +1,1 @@
+"""Pure functions on floats and arrays: channels, motion, orbits, energy and the ISCC slot."""

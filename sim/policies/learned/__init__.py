@@ -1,0 +1,1 @@
+"""Trained policies, run from ONNX without torch."""

@@ -1,0 +1,1 @@
+"""The contract between the world and its policies: views, protocols, registry and checker."""

@@ -1,0 +1,1 @@
+"""The figures and claims of the A3C-PPO paper."""

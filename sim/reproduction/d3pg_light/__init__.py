@@ -1,0 +1,1 @@
+"""The figures, tables and claims of the D3PG-Light paper."""

@@ -1,0 +1,1 @@
+"""What a scenario file can say, and how it is loaded and swept."""

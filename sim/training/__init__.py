@@ -1,0 +1,1 @@
+"""Trainers for the learned policies. They need the `train` extra."""

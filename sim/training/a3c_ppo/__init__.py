@@ -1,0 +1,1 @@
+"""A3C-PPO and its baselines."""

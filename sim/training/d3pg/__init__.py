@@ -1,0 +1,1 @@
+"""D3PG-Light and its baselines."""

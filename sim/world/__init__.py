@@ -1,0 +1,1 @@
+"""The SimPy world: tasks, stations, radio and topology."""
