@@ -1,0 +1,237 @@
+"""The print style that every figure in the project shares.
+
+Draw inside `print_style()`, which also works as a decorator:
+
+    @print_style()
+    def rate_figure(...) -> Figure:
+        figure, (axes,) = new_figure()
+        axes.plot(x, y, **policy_styles(names)["triage"].line)
+        legend_above(figure, policy_handles(policy_styles(names)))
+        return figure
+
+Nothing here touches pyplot, so no display is needed and no figure is kept alive behind your back.
+Text is never read as mathtext: write λ and ², not $\\lambda$ and $^2$.
+"""
+
+import io
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import seaborn
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatterMathtext
+
+COLUMN_IN = 3.5
+PAGE_IN = 7.16
+INK = "#262626"
+FAINT = "#8c8c8c"
+
+# seaborn's colour-blind palette, with the colours that print best on white first.
+_SEABORN = seaborn.color_palette("colorblind").as_hex()
+PALETTE: list[str] = [_SEABORN[index] for index in (0, 3, 2, 4, 1, 7, 9, 5, 6)]
+_MARKERS = "os^Dv<P>Xp"
+_DASHES = ("-", "--", ":", "-.")
+
+# Built-in policies of one kind keep their look from one report to the next.
+_USUAL_SLOTS = {
+    name: slot
+    for names in (
+        "triage weighted_priority wrt_wt wrt edf fcfs sjf priority",
+        "queue_aware min_latency a3c_ppo offload local random fixed",
+        "optimal equal_active equal",
+        "d3pg_light d3pg td3 ddpg greedy random constant drift_plus_penalty",
+        "earliest_finish least_loaded serving_uav",
+    )
+    for slot, name in enumerate(names.split())
+}
+
+_SETTINGS: dict[Any, Any] = {
+    **seaborn.axes_style("ticks"),
+    "font.family": "DejaVu Sans",  # Ships with matplotlib, so figures look the same everywhere.
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlepad": 4,
+    "axes.labelsize": 8,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.formatter.useoffset": False,
+    "figure.labelsize": 8,
+    "figure.titlesize": 8,
+    "figure.dpi": 150,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.5,
+    "image.cmap": "viridis",
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "patch.linewidth": 0.4,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "savefig.dpi": 300,
+    "text.parse_math": False,
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in {
+            "labelsize": 7,
+            "major.size": 2.5,
+            "major.width": 0.6,
+            "major.pad": 2,
+            "minor.size": 1.5,
+            "minor.width": 0.4,
+        }.items()
+    },
+}
+
+
+@contextmanager
+def print_style() -> Iterator[None]:
+    """Apply the style, whatever the caller's own settings, and put those back afterwards."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+class _PlainLogFormatter(LogFormatterMathtext):
+    """Labels the ticks that matplotlib would, as 0.01 and 100 rather than in mathtext."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:g}" if super().__call__(x, pos) else ""
+
+
+class PrintFigure(Figure):
+    """Keeps the style when it is drawn or saved later, and shows itself in a notebook."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._use_plain_log_labels()
+        with print_style():
+            super().draw(renderer)
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with print_style():
+            super().savefig(*args, **kwargs)
+
+    def lay_out(self) -> None:
+        """Run the layout now and keep it, which saves three passes for each file written."""
+        self._use_plain_log_labels()
+        with print_style():
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+
+    def _use_plain_log_labels(self) -> None:
+        for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
+            if axis.get_scale() != "log":
+                continue
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter(_PlainLogFormatter())
+            if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+                axis.set_minor_formatter(_PlainLogFormatter())
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=self.dpi)
+        return image.getvalue()
+
+
+@print_style()
+def new_figure(
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    width_in: float | None = None,
+    height_in: float | None = None,
+    **subplot_options: Any,
+) -> tuple[Figure, list[Axes]]:
+    """A figure at print size (a column for one panel across, else a page) and its panels."""
+    size = (width_in or (COLUMN_IN if columns == 1 else PAGE_IN), height_in or 0.6 + 1.9 * rows)
+    figure = PrintFigure(figsize=size, layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **subplot_options).flat)
+
+
+def save(figure: Figure, path_without_suffix: Path) -> None:
+    """Write a PNG at 300 dpi and a vector PDF. The same figure gives the same bytes."""
+    path_without_suffix.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(figure, PrintFigure):
+        figure.lay_out()
+    figure.savefig(f"{path_without_suffix}.png")
+    figure.savefig(f"{path_without_suffix}.pdf", metadata={"CreationDate": None})
+
+
+@dataclass(frozen=True)
+class PolicyStyle:
+    """How one policy looks in every figure."""
+
+    color: str
+    marker: str
+    linestyle: str
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keyword arguments for `plot` and `errorbar`."""
+        return {"color": self.color, "marker": self.marker, "linestyle": self.linestyle}
+
+
+def policy_styles(names: Iterable[str]) -> dict[str, PolicyStyle]:
+    """A different look for each name, in the order given."""
+    unique = list(dict.fromkeys(names))
+    slots: dict[str, int] = {}
+    for name in unique:
+        if name in _USUAL_SLOTS and _USUAL_SLOTS[name] not in slots.values():
+            slots[name] = _USUAL_SLOTS[name]
+    taken = set(slots.values())
+    free = (slot for slot in count() if slot not in taken)
+    slots |= {name: next(free) for name in unique if name not in slots}
+    return {
+        name: PolicyStyle(
+            PALETTE[slots[name] % len(PALETTE)],
+            _MARKERS[slots[name] % len(_MARKERS)],
+            _DASHES[slots[name] // len(PALETTE) % len(_DASHES)],
+        )
+        for name in unique
+    }
+
+
+def policy_handles(styles: Mapping[str, PolicyStyle], **changes: Any) -> dict[str, Artist]:
+    """Legend entries for `legend_above`."""
+    return {name: Line2D([], [], **(style.line | changes)) for name, style in styles.items()}
+
+
+def shorten(text: str, most: int = 36) -> str:
+    """Cut out the middle of a name that would crowd out the plot; names differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
+
+
+def legend_above(figure: Figure, handles: Mapping[str, Artist], title: str | None = None) -> None:
+    """Put a legend over the panels, where it hides no data, and make the figure that much taller."""
+    labels = [shorten(label) for label in handles]
+    if not labels:
+        return
+    for columns in range(len(labels), 0, -1):
+        rows = math.ceil(len(labels) / columns)
+        stacks = [labels[first : first + rows] for first in range(0, len(labels), rows)]
+        width_in = sum(0.36 + 0.055 * max(map(len, stack)) for stack in stacks)
+        if width_in <= figure.get_figwidth():
+            break
+    figure.set_figheight(figure.get_figheight() + 0.145 * (rows - 1 + bool(title)))
+    figure.legend(
+        list(handles.values()), labels, loc="outside upper center", ncols=len(stacks), title=title
+    )
