@@ -1,0 +1,25 @@
+"""What every command does with bad input and with Ctrl-C."""
+
+import sys
+from collections.abc import Callable
+
+from sim.inputs.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def run_command(main: Callable[[], int | None]) -> int:
+    """Call `main` and return its exit status. Other exceptions keep their traceback."""
+    try:
+        return main() or 0
+    except InputError as error:
+        _explain(f"error: {error}", error)
+        return BAD_INPUT
+    except KeyboardInterrupt as interrupt:
+        _explain("Interrupted.", interrupt)
+        return INTERRUPTED
+
+
+def _explain(message: str, error: BaseException) -> None:
+    print(message, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
