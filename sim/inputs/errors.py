@@ -1,0 +1,81 @@
+"""The error that bad input raises, and the wording shared by its messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+KeyPath = tuple[str | int, ...]
+
+_MOST_LISTED = 24
+_LONGEST_SHOWN = 60
+
+
+class InputError(Exception):
+    """Something that the user gave is wrong. Reads as `file:line: key: cause`."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        file: str | Path | None = None,
+        line: int | None = None,
+        key: str | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.file = file
+        self.line = line
+        self.key = key
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.file and self.line else self.file
+        return ": ".join(str(part) for part in (place, self.key, self.cause) if part)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Skips __init__, so that subclasses with other arguments cross processes too.
+        return Exception.__new__, (type(self), *self.args), self.__dict__
+
+
+class KeyProblem(ValueError):
+    """Raised in a validator to blame a key below the model being validated."""
+
+    def __init__(self, path: KeyPath, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = tuple(path)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{dotted(self.path)}: {self.cause}" if self.path else self.cause
+
+
+def dotted(path: KeyPath) -> str:
+    """A key path as users write it in a sweep or after --set."""
+    return ".".join(map(str, path))
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough to quote in a message."""
+    if value is None:
+        return "nothing"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dict):
+        return "a mapping"
+    if isinstance(value, list | tuple):
+        return "a list"
+    text = repr(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def unknown(what: str, word: object, choices: Iterable[str]) -> str:
+    """Say that `word` is no known `what`, with the nearest spelling or else the choices."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    start = f"unknown {what} {shown(word)}"
+    typed = str(word)[: 2 * _LONGEST_SHOWN].casefold()
+    if nearest := get_close_matches(typed, by_folded, n=1):
+        return f"{start}; did you mean {by_folded[nearest[0]]!r}?"
+    if not by_folded:
+        return f"{start}; there are none to choose from"
+    names = list(by_folded.values())
+    rest = ", ..." if len(names) > _MOST_LISTED else ""
+    return f"{start}; choose from {', '.join(names[:_MOST_LISTED])}{rest}"
