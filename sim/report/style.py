@@ -221,7 +221,7 @@ def shorten(text: str, most: int = 36) -> str:
 
 
 def legend_above(figure: Figure, handles: Mapping[str, Artist], title: str | None = None) -> None:
-    """Put a legend over the panels, where it hides no data, and make the figure that much taller."""
+    """Put a legend over the panels, where it hides no data, and make room for it."""
     labels = [shorten(label) for label in handles]
     if not labels:
         return

@@ -1,0 +1,73 @@
+"""The figure for a capacity plan."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sim.report.style import (
+    INK,
+    legend_above,
+    new_figure,
+    policy_handles,
+    policy_styles,
+    print_style,
+    shorten,
+)
+from sim.report.wording import Scale, metric_scale, prefixed, setting_name
+
+
+@print_style()
+def plan_figure(
+    probes: pd.DataFrame,
+    answers: pd.DataFrame,
+    *,
+    varied: str,
+    unit: str | None,
+    metric: str,
+    target: float,
+) -> Figure:
+    """Every value that was tried against the target, and under it each policy's answer.
+
+    `probes` has the columns `policy value mean ci replications`, and `answers` has
+    `policy value low high`, with no value where the target was not met. All are in SI units.
+    """
+    styles = policy_styles(map(str, [*answers["policy"], *probes["policy"]]))
+    across = Scale(setting_name(varied), unit or "")
+    if unit in ("Hz", "bit", "bit/s", "s", "W", "J", "FLOP/s"):
+        across = prefixed(across.name, across.unit, probes["value"])
+    up = metric_scale(metric, [*probes["mean"], target])
+    answers_in = 0.1 + 0.17 * len(answers)
+    figure, (tried, found) = new_figure(
+        2, height_in=2.5 + answers_in, height_ratios=[1.9, answers_in], sharex=True
+    )
+    for policy, rows in probes.sort_values("value").groupby("policy", sort=False):
+        tried.errorbar(
+            rows["value"] * across.factor,
+            rows["mean"] * up.factor,
+            rows["ci"].astype(float) * up.factor,
+            elinewidth=0.7,
+            **styles[str(policy)].line,
+        )
+    level = tried.axhline(target * up.factor, color=INK, linestyle="--", linewidth=0.7)
+    tried.set_ylabel(up.label)
+
+    bounds = answers[["value", "low", "high"]].astype(float).to_numpy() * across.factor
+    names = [str(policy) for policy in answers["policy"]]
+    for row, (name, (value, low, high)) in enumerate(zip(names, bounds, strict=True)):
+        if math.isnan(value):
+            where = found.get_yaxis_transform()
+            found.text(
+                0.5, row, "target not met", transform=where, ha="center", va="center", size=7
+            )
+            continue
+        found.plot([low, high], [row, row], color=styles[name].color, marker="|")
+        found.plot(value, row, **styles[name].line)
+        tried.axvline(value, color=styles[name].color, linestyle=":", linewidth=0.7)
+    found.set_yticks(range(len(names)), [shorten(name, 18) for name in names])
+    found.set(xlabel=across.label, ylim=(len(names) - 0.4, -0.6))
+    if (probes["value"] % 1 == 0).all() and across.factor == 1:
+        found.locator_params(axis="x", integer=True)
+    goal = f"target {target * up.factor:g} {up.unit}".strip()
+    legend_above(figure, policy_handles(styles) | {goal: level})
+    return figure

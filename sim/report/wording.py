@@ -1,0 +1,122 @@
+"""What metrics and swept settings are called on an axis, and the units they are shown in."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+STAGES = {
+    "terminal_wait_s": "Terminal queue",
+    "terminal_s": "Terminal compute",
+    "link_wait_s": "Link queue",
+    "link_s": "Transmission",
+    "server_wait_s": "Server queue",
+    "server_s": "Server compute",
+}
+METRICS = {
+    "completion_rate": "Completion rate",
+    "latency_mean_s": "Mean latency",
+    "latency_p50_s": "Median latency",
+    "latency_p95_s": "p95 latency",
+    "latency_p99_s": "p99 latency",
+    "drop_rate": "Tasks dropped",
+    "late_rate": "Tasks late",
+    "lost_rate": "Tasks lost",
+    "unfinished_rate": "Tasks unfinished",
+    "throughput_per_s": "Throughput",
+    "peak_utilisation": "Peak utilisation",
+    "fairness": "Fairness",
+    "energy_j": "Energy",
+    "energy_per_task_j": "Energy per task",
+    "cost": "Cost",
+    "handovers": "Handovers",
+    "return": "Return",
+    "delay_p95_s": "p95 formula delay",
+    "accuracy": "Sensing accuracy",
+}
+_SETTINGS = {
+    ("arrivals", "p"): "Arrival probability per slot",
+    ("arrivals", "rate"): "Arrival rate per terminal",
+    ("arrivals", "interval"): "Time between arrivals",
+    ("channel", "rate"): "Link rate",
+}
+_MEMBERS = {"terminals": "terminal", "uavs": "UAV", "servers": "server", "satellites": "satellite"}
+_PREFIXES = {-3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T"}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A name, and the unit that suits the size of its values."""
+
+    name: str
+    unit: str = ""
+    factor: float = 1.0
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def number(self, value: float, half_width: float = math.nan) -> str:
+        """A value in this unit with its interval, to no more digits than mean anything."""
+        if not math.isfinite(value):
+            return "–"
+        value, half_width = value * self.factor, half_width * self.factor
+        digits = 1 if self.unit == "%" else _decimals(value, significant=3)
+        if not math.isfinite(half_width):
+            return f"{value:,.{digits}f}"
+        if half_width:
+            digits = max(digits, min(_decimals(half_width, significant=1), digits + 1))
+        return f"{value:,.{digits}f} ± {half_width:,.{digits}f}"
+
+
+def _decimals(value: float, significant: int) -> int:
+    return max(0, significant - 1 - math.floor(math.log10(abs(value)))) if value else 0
+
+
+def prefixed(name: str, unit: str, values: ArrayLike) -> Scale:
+    """The SI prefix that puts the largest of the values between 2 and 2,000."""
+    sizes = np.abs(np.asarray(values, dtype=float))
+    largest = sizes[np.isfinite(sizes)].max(initial=0)
+    power = math.floor(math.log10(largest / 2) / 3) if largest else 0
+    power = min(max(power, min(_PREFIXES)), 0 if unit == "s" else max(_PREFIXES))
+    return Scale(name, _PREFIXES[power] + unit, 1000.0**-power)
+
+
+def metric_scale(metric: str, values: ArrayLike) -> Scale:
+    """How to show a column of the summary. A plugin's metric takes its unit from its suffix."""
+    stem, _, suffix = metric.rpartition("_")
+    if metric.endswith("_per_s"):
+        return Scale(METRICS.get(metric) or _words(metric.removesuffix("_per_s")), "1/s")
+    if stem and suffix in ("s", "j"):
+        return prefixed(METRICS.get(metric) or _words(stem), suffix.replace("j", "J"), values)
+    name = METRICS.get(metric) or _words(metric)
+    is_share = suffix == "utilisation" or (suffix == "rate" and metric in METRICS)
+    return Scale(name, "%", 100) if is_share else Scale(name)
+
+
+def setting_name(path: str) -> str:
+    """`uavs.relay.bandwidth` as a reader would say it: UAV bandwidth."""
+    keys = path.split(".")
+    if name := _SETTINGS.get((keys[-2], keys[-1]) if len(keys) > 1 else ("", "")):
+        return name
+    if keys[0] in _MEMBERS and len(keys) > 2:
+        member = _MEMBERS[keys[0]]
+        return f"Number of {member}s" if keys[2] == "count" else _words(member, *keys[2:])
+    return _words(*(keys[1:] or keys))
+
+
+def _words(*keys: str) -> str:
+    text = " ".join(keys).replace("_", " ")
+    return text[:1].upper() + text[1:]
+
+
+def in_sentence(name: str) -> str:
+    """Lower the capital of a name, unless it begins an abbreviation."""
+    return name if name[:2].isupper() else name[:1].lower() + name[1:]
+
+
+def listed(names: Sequence[str]) -> str:
+    """a, b and c."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
