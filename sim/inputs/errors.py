@@ -67,15 +67,20 @@ def shown(value: object) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
+def nearest(word: object, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of, if any is close."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(str(word)[: 2 * _LONGEST_SHOWN].casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
 def unknown(what: str, word: object, choices: Iterable[str]) -> str:
     """Say that `word` is no known `what`, with the nearest spelling or else the choices."""
-    by_folded = {choice.casefold(): choice for choice in choices}
+    names = list(choices)
     start = f"unknown {what} {shown(word)}"
-    typed = str(word)[: 2 * _LONGEST_SHOWN].casefold()
-    if nearest := get_close_matches(typed, by_folded, n=1):
-        return f"{start}; did you mean {by_folded[nearest[0]]!r}?"
-    if not by_folded:
+    if similar := nearest(word, names):
+        return f"{start}; did you mean {similar!r}?"
+    if not names:
         return f"{start}; there are none to choose from"
-    names = list(by_folded.values())
     rest = ", ..." if len(names) > _MOST_LISTED else ""
     return f"{start}; choose from {', '.join(names[:_MOST_LISTED])}{rest}"

@@ -22,8 +22,9 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
-from sim.inputs.errors import InputError, KeyPath, dotted, shown, unknown
+from sim.inputs.errors import InputError, KeyPath, dotted, nearest, shown, unknown
 from sim.inputs.errors import KeyProblem as KeyProblem
+from sim.inputs.text import missing_file
 from sim.inputs.wording import first_problem
 
 T = TypeVar("T")
@@ -108,18 +109,6 @@ def _input_file(value: object, info: ValidationInfo) -> Path:
     return path
 
 
-def missing_file(path: Path) -> str:
-    """Say that there is no file at `path`, with the nearest name beside it."""
-    try:
-        if path.is_dir():
-            return f"{path} is a folder, not a file"
-        beside = sorted(entry.name for entry in path.parent.iterdir())
-    except (OSError, ValueError):
-        beside = []
-    _, found, nearest = unknown("file", path.name, beside).rpartition("; did you mean ")
-    return f"no such file: {path}{found}{nearest if found else ''}"
-
-
 InputFile = Annotated[
     Path,
     PlainValidator(_input_file),
@@ -176,8 +165,8 @@ class tagged:
         key = next((key for key in value if str(key).casefold() == "type"), None)
         if key is None:
             for typed in value:
-                if "did you mean" in (cause := unknown("key", typed, ["type"])):
-                    raise KeyProblem((typed,), cause)
+                if nearest(typed, ["type"]):
+                    raise KeyProblem((typed,), unknown("key", typed, ["type"]))
             raise ValueError(f"needs a 'type': one of {names}")
         name = value[key]
         if member := self.by_name.get(str(name).casefold()):
