@@ -1,0 +1,77 @@
+"""Finding a profile by model and device, among the bundled ones and a user's own."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from sim.hardware.profile import Profile, read_profile
+from sim.inputs.errors import InputError, unknown
+
+# Laid out as MODEL/DEVICE.yaml, so that listing them parses nothing.
+BUNDLED_FOLDER = Path(__file__).with_name("data")
+
+
+class Catalogue:
+    """The bundled profiles and those in `user_files`, which replace any of the same name."""
+
+    def __init__(self, user_files: tuple[Path, ...] = ()) -> None:
+        self._entries: dict[tuple[str, str], Path | Profile] = dict(_bundled_files())
+        defined_in: dict[tuple[str, str], Path] = {}
+        for path in dict.fromkeys(user_files):
+            for profile in read_profiles(path):
+                key = (profile.model.casefold(), profile.device.casefold())
+                if key in defined_in:
+                    raise InputError(
+                        f"{profile.model!r} on {profile.device!r} is already in "
+                        f"{defined_in[key].name}; rename the device in one of them",
+                        file=path,
+                    )
+                defined_in[key] = path
+                self._entries[key] = profile
+
+    def models(self) -> list[str]:
+        return sorted({model for model, _ in self._entries})
+
+    def devices(self, model: str | None = None) -> list[str]:
+        """Every device, or those that have a profile of `model`."""
+        return sorted(
+            {device for name, device in self._entries if model is None or name == model.casefold()}
+        )
+
+    def get(self, model: str, device: str) -> Profile:
+        """The profile, found in any letter case and named as it was asked for."""
+        entry = self._entries.get((model.casefold(), device.casefold()))
+        if entry is None:
+            raise LookupError(self._why_missing(model, device))
+        profile = read_profiles(entry)[0] if isinstance(entry, Path) else entry
+        if (profile.model, profile.device) == (model, device):
+            return profile
+        return profile.model_copy(update={"model": model, "device": device})
+
+    def _why_missing(self, model: str, device: str) -> str:
+        if model.casefold() not in self.models():
+            return unknown("model", model, self.models())
+        if device.casefold() not in self.devices():
+            return unknown("device", device, self.devices())
+        return (
+            f"device {device!r} has no profile of {model!r}; "
+            f"these have one: {', '.join(self.devices(model))}"
+        )
+
+
+def read_profiles(path: Path) -> tuple[Profile, ...]:
+    """The profile in a YAML file, or those in a table. Parsed once until the file changes."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", file=path) from None
+    return _parse(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=256)
+def _parse(path: Path, _modified_ns: int, _size: int) -> tuple[Profile, ...]:
+    return (read_profile(path),)
+
+
+@cache
+def _bundled_files() -> dict[tuple[str, str], Path]:
+    return {(path.parent.name, path.stem): path for path in BUNDLED_FOLDER.glob("*/*.yaml")}

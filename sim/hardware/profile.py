@@ -1,0 +1,119 @@
+"""The profile format: how long each block of one model takes on one device, and who says so."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sim.inputs.document import read_yaml
+from sim.inputs.model import KeyProblem, Model, validate
+from sim.inputs.units import Bits, Count, Number, Seconds
+
+FORMAT_VERSION = 1
+
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Provenance(Model):
+    """Where a profile's figures come from. Every report that uses the profile repeats it."""
+
+    kind: Literal["measured", "fitted", "assumed", "unstated"] = "unstated"
+    """Whether the times were measured, fitted to someone's results, or assumed."""
+    source: str = ""
+    """Who produced the figures, and when."""
+    method: str = ""
+    """How they were produced."""
+    limits: str = ""
+    """What they should not be trusted for."""
+    settings: dict[str, str] = Field(default_factory=dict)
+    """Hardware, versions and options of the measurement."""
+
+
+class Block(Model):
+    """A stretch of a model that ends where the model can be cut."""
+
+    name: Name
+    """Profiles of one model share the cuts after the blocks that they name alike."""
+    time: Seconds
+    """Mean time to run the block."""
+    std: Seconds = 0.0
+    """Standard deviation of that time."""
+    output_elements: Count | None = None
+    """Values in the block's output, each sent at the task's `activation_bits`."""
+    output: Bits | None = None
+    """Size of the block's output, where it does not depend on `activation_bits`."""
+
+    def output_bits(self, activation_bits: float) -> float:
+        if self.output_elements is None:
+            return self.output or 0.0
+        return float(self.output_elements * activation_bits)
+
+
+class Profile(Model):
+    """One model on one device."""
+
+    version: Count = FORMAT_VERSION
+    """Version of the file format."""
+    model: Name
+    """The name by which tasks ask for the model."""
+    device: Name
+    """The name by which nodes ask for the device."""
+    provenance: Provenance = Provenance()
+    """Where the figures come from."""
+    input: Annotated[Bits, Field(gt=0)]
+    """Size of the input as stored, which is what cut 0 sends."""
+    unsplit_time: Seconds | None = None
+    """Mean time of the whole model run in one piece, as a check on the blocks."""
+    correlation: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    """Correlation between the times of any two blocks in one run; assumed 0 if left out."""
+    blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
+    """The blocks, in the order in which they run."""
+
+    @field_validator("version")
+    @classmethod
+    def _refuse_other_formats(cls, version: int) -> int:
+        if version != FORMAT_VERSION:
+            raise ValueError(
+                f"this release reads profile format {FORMAT_VERSION}, not {version}; "
+                "a newer format needs a newer sagsim"
+            )
+        return version
+
+    @model_validator(mode="after")
+    def _check_blocks(self) -> Self:
+        seen = set()
+        for index, block in enumerate(self.blocks):
+            place = ("blocks", index)
+            if block.name.casefold() in seen:
+                raise KeyProblem((*place, "name"), f"two blocks are named {block.name!r}")
+            seen.add(block.name.casefold())
+            if block.output is not None and block.output_elements is not None:
+                raise KeyProblem(place, "give output_elements or output, not both")
+            if index < len(self.blocks) - 1 and block.output_bits(1) == 0:
+                raise KeyProblem(
+                    place,
+                    f"block {block.name!r} needs the size of its output, above 0: "
+                    "only the last block's is never sent",
+                )
+        return self
+
+    @property
+    def total_s(self) -> float:
+        return sum(block.time for block in self.blocks)
+
+    def summary(self) -> dict[str, Any]:
+        """What a manifest and a report say of this profile."""
+        return {
+            "model": self.model,
+            "device": self.device,
+            **self.provenance.model_dump(),
+            "blocks": len(self.blocks),
+            "total_s": self.total_s,
+            "unsplit_s": self.unsplit_time,
+        }
+
+
+def read_profile(path: Path) -> Profile:
+    document = read_yaml(path)
+    profile: Profile = validate(Profile, document.data, document)
+    return profile
