@@ -1,0 +1,91 @@
+"""A file of task arrivals, parsed once in each process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.inputs.errors import InputError, unknown
+from sim.inputs.table import Table, read_table
+
+_HEADERS = {
+    "time": ("time", "t", "timestamp", "arrival", "arrival time", "datetime", "seconds"),
+    "task": ("task", "task class", "task type"),
+    "terminal": ("terminal",),
+}
+_LATEST_S = 9e9  # The clock's 64 bits end here.
+
+
+@dataclass(frozen=True)
+class NameColumn:
+    """A column of terminals or task classes: its distinct names, and which one each row has."""
+
+    what: str
+    names: list[str]
+    codes: NDArray[np.intp]
+    file: Path
+    first_lines: list[int]
+
+    def places(self, choices: Sequence[str], numbered: int = 0) -> NDArray[np.intp]:
+        """Each name's index in `choices`, or -1. The first `numbered` also go by that index."""
+        index = {str(number): number for number in range(numbered)}
+        index |= {choice.casefold(): place for place, choice in enumerate(choices)}
+        index |= {choice: place for place, choice in enumerate(choices)}
+        return np.array([index.get(name, index.get(name.casefold(), -1)) for name in self.names])
+
+    def check(self, choices: Sequence[str], numbered: int = 0) -> None:
+        for code in np.flatnonzero(self.places(choices, numbered) < 0):
+            cause = unknown(self.what, self.names[code], choices)
+            raise InputError(cause, file=self.file, line=self.first_lines[code], key=self.what)
+
+    def spelt_as(self, choices: Sequence[str]) -> NDArray[np.object_]:
+        """Each row's name, in the letter case that it has in `choices`."""
+        spellings = [
+            choices[place] if place >= 0 else name
+            for name, place in zip(self.names, self.places(choices), strict=True)
+        ]
+        return np.array(spellings, dtype=object)[self.codes]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Rows in order of time; those at one time keep the file's order."""
+
+    times_ns: NDArray[np.int64]
+    tasks: NameColumn | None
+    terminals: NameColumn | None
+
+
+def read_trace(path: Path, time: str | None, task: str | None, terminal: str | None) -> Trace:
+    """The trace in `path`, given the names of its columns where they are not the usual ones."""
+    status = path.stat()
+    return _parse(path, (time, task, terminal), (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=256)
+def _parse(path: Path, headers: tuple[str | None, ...], _version: tuple[int, int]) -> Trace:
+    given = {name: (header,) for name, header in zip(_HEADERS, headers, strict=True) if header}
+    table = read_table(path, columns=_HEADERS | given, required=("time", *given))
+    times_s = table.times_s("time")
+    if times_s.min() < 0:
+        row = int((times_s < 0).argmax())
+        raise table.error(row, "time", f"must not be negative, got {times_s[row]:g} s")
+    order = times_s.argsort(kind="stable")
+    times_ns = np.rint(np.minimum(times_s[order], _LATEST_S) * 1e9).astype(np.int64)
+    times_ns.flags.writeable = False  # Every member and run shares it.
+    return Trace(times_ns, _names(table, "task", order), _names(table, "terminal", order))
+
+
+def _names(table: Table, what: str, order: NDArray[np.intp]) -> NameColumn | None:
+    if what not in table:
+        return None
+    seen: dict[str, int] = {}
+    codes = np.array([seen.setdefault(text, len(seen)) for text in table.texts(what)])
+    first_rows = np.unique(codes, return_index=True)[1]
+    if "" in seen:
+        raise table.error(int(first_rows[seen[""]]), what, "is empty")
+    lines = [table.lines[row] for row in first_rows]
+    return NameColumn(what, list(seen), codes[order], table.path, lines)
