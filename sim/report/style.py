@@ -146,9 +146,14 @@ class PrintFigure(Figure):
                 axis.set_minor_formatter(_PlainLogFormatter())
 
     def _repr_png_(self) -> bytes:
-        image = io.BytesIO()
-        self.savefig(image, format="png", dpi=self.dpi)
-        return image.getvalue()
+        return png_bytes(self)
+
+
+def png_bytes(figure: Figure) -> bytes:
+    """The figure at screen resolution."""
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=figure.dpi)
+    return image.getvalue()
 
 
 @print_style()

@@ -1,0 +1,75 @@
+"""From a result folder to its figures and its page."""
+
+import base64
+import html
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from sim.inputs.errors import InputError
+from sim.report.chart import Chart
+from sim.report.energy import energy_time_charts, energy_use_charts, pareto_charts
+from sim.report.folder import ResultFolder
+from sim.report.iscc import action_charts, iscc_charts
+from sim.report.metrics import class_charts, latency_charts, metric_charts
+from sim.report.network import map_charts, pass_charts
+from sim.report.page import render_page
+from sim.report.style import png_bytes, print_style, save
+from sim.report.tasks import task_charts
+from sim.report.timeline import timeline_charts
+
+# In the order of the page. Each yields nothing if the results give it nothing to show.
+_NETWORK = (
+    metric_charts,
+    class_charts,
+    latency_charts,
+    pareto_charts,
+    task_charts,
+    energy_use_charts,
+    energy_time_charts,
+    map_charts,
+    pass_charts,
+    timeline_charts,
+)
+_ISCC = (iscc_charts, task_charts, action_charts)
+
+
+class Figures(dict[str, Figure]):
+    """Figures by name. A notebook shows them all, or the one that is picked out."""
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<p><code>{html.escape(name)}</code><br><img alt='{html.escape(name)}' "
+            f"src='data:image/png;base64,{base64.b64encode(png_bytes(figure)).decode()}'></p>"
+            for name, figure in self.items()
+        )
+
+
+def charts(folder: ResultFolder) -> Iterator[Chart]:
+    for draw in _ISCC if folder.is_iscc else _NETWORK:
+        with print_style():
+            drawn = list(draw(folder))
+        yield from drawn
+
+
+def figures(folder: str | Path, at: Sequence[str] = ()) -> dict[str, Figure]:
+    """The figures of a result folder, by name, without writing anything.
+
+    `at` holds `path=value` strings that choose the setting for the figures that show only one.
+    """
+    return Figures({chart.name: chart.figure for chart in charts(ResultFolder(Path(folder), at))})
+
+
+def build_report(folder: str | Path, at: Sequence[str] = ()) -> Path:
+    """Draw `figures/` and `report.html` in a result folder, and return the page's path."""
+    results = ResultFolder(Path(folder), at)
+    drawn = list(charts(results))  # All of them first, so that a damaged table changes nothing.
+    page = results.path / "report.html"
+    try:
+        for chart in drawn:
+            save(chart.figure, results.path / "figures" / chart.name)
+        page.write_text(render_page(results, drawn), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write here: {error.strerror}", file=error.filename) from None
+    return page

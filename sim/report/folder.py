@@ -1,0 +1,137 @@
+"""Reading a result folder: small tables whole, and large ones a batch of one point at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sim.inputs.errors import InputError
+from sim.inputs.spreadsheet import read_csv
+from sim.report.manifest import damaged, read_manifest
+from sim.report.sweep import Sweep
+
+_BATCH_ROWS = 131_072
+_TEXT_COLUMNS = ("task", "best", "other", "metric")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        raise InputError("this file is missing from the result folder", file=path)
+    try:
+        yield
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise damaged(path, str(error).strip()) from None
+
+
+class PointTable:
+    """A Parquet file with a `point` column, from which only what is asked for is read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _reading(path):
+            self._file = pq.ParquetFile(path, pre_buffer=False)
+            self.columns: list[str] = self._file.schema_arrow.names
+            self._spans = self._point_spans()
+
+    def _point_spans(self) -> list[range]:
+        metadata, column = self._file.metadata, self.columns.index("point")
+        spans = []
+        for index in range(metadata.num_row_groups):
+            group = metadata.row_group(index)
+            known = group.column(column).statistics
+            if known is not None and known.has_min_max:
+                spans.append(range(known.min, known.max + 1))
+            else:
+                spans.append(range(2**31 if group.num_rows else 0))
+        return spans
+
+    def holds(self, point: int) -> bool:
+        return any(point in span for span in self._spans)
+
+    def batches(self, point: int, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        if missing := set(columns) - set(self.columns):
+            raise damaged(self._path, f"it has no column {min(missing)}")
+        with _reading(self._path):
+            # One call for each group, since a reader keeps all the groups it was given in memory.
+            for group in (index for index, span in enumerate(self._spans) if point in span):
+                for batch in self._file.iter_batches(
+                    _BATCH_ROWS, [group], list({"point", *columns}), use_threads=False
+                ):
+                    mixed = len(self._spans[group]) > 1
+                    yield batch.filter(pc.equal(batch["point"], point)) if mixed else batch
+
+    def frame(
+        self, point: int, columns: Sequence[str], optional: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """All of one point's rows. An optional column that the file lacks comes back as NaN."""
+        present = [*columns, *(name for name in optional if name in self.columns)]
+        batches = list(self.batches(point, present))
+        rows = as_frame(batches) if batches else pd.DataFrame()
+        return rows.reindex(columns=[*columns, *optional])
+
+
+def as_frame(batches: Sequence[pa.RecordBatch]) -> pd.DataFrame:
+    """Batches as one DataFrame, with plain text in place of dictionaries."""
+    table = pa.Table.from_batches(batches)
+    plain = [
+        field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field
+        for field in table.schema
+    ]
+    frame: pd.DataFrame = table.cast(pa.schema(plain)).to_pandas(use_threads=False)
+    return frame
+
+
+class ResultFolder:
+    """Everything that the report knows of a run."""
+
+    def __init__(self, path: Path, at: Sequence[str] = ()) -> None:
+        self.path = path
+        self.manifest = read_manifest(path)
+        self.metric = self.manifest.metric
+        self.summary = self._csv("summary.csv", ["point", "tasks"]).set_index("point").sort_index()
+        # A metric that no replication could measure may have no column at all.
+        for column in (self.metric, f"{self.metric}_ci"):
+            self.summary[column] = self.summary.get(column, float("nan"))
+        self.classes = self._csv("classes.csv", ["point", "task", "tasks"])
+        self.comparisons = self._csv(
+            "comparisons.csv",
+            ["best_point", "other_point", "difference", "difference_ci", "beyond_noise"],
+        )
+        sign = 1 if self.manifest.higher_is_better else -1
+        self.sweep = Sweep(self.manifest.axes, sign * self.summary[self.metric], at)
+        if list(self.summary.index) != list(range(self.sweep.size)):
+            raise damaged(path / "summary.csv", f"it should have {self.sweep.size} sweep points")
+        with _reading(path / "scenario.yaml"):
+            self.scenario_text = (path / "scenario.yaml").read_text(encoding="utf-8")
+        self.tasks = PointTable(path / "tasks.parquet")
+        self.nodes = PointTable(path / "nodes.parquet")
+        self.tracks = self._optional("tracks.parquet")
+        self.passes = self._optional("passes.parquet")
+        self.slots = self._optional("slots.parquet")
+
+    def has(self, metric: str) -> bool:
+        """Whether any point has a value for this column of the summary."""
+        return metric in self.summary and bool(self.summary[metric].notna().any())
+
+    @property
+    def is_iscc(self) -> bool:
+        return self.has("delay_p95_s") and self.has("return")
+
+    def _optional(self, name: str) -> PointTable | None:
+        return PointTable(self.path / name) if (self.path / name).exists() else None
+
+    def _csv(self, name: str, required: Sequence[str]) -> pd.DataFrame:
+        path, swept = self.path / name, [axis.name for axis in self.manifest.axes]
+        with _reading(path):
+            table = read_csv(path, text=[*swept, *_TEXT_COLUMNS])
+        if missing := set(required) - set(table):
+            raise damaged(path, f"it has no column {min(missing)}")
+        for column in table.columns.difference([*swept, *_TEXT_COLUMNS]):
+            if len(table) and not pd.api.types.is_numeric_dtype(table[column].infer_objects()):
+                raise damaged(path, f"column {column} should hold numbers")
+        return table

@@ -1,0 +1,249 @@
+"""Metrics against the swept value, with the intervals that the run worked out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from sim.report.bars import policy_dots, rows_height_in
+from sim.report.chart import Chart
+from sim.report.folder import ResultFolder
+from sim.report.manifest import Axis
+from sim.report.style import PAGE_IN, legend_above, new_figure, policy_handles, shorten
+from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
+from sim.report.wording import METRICS, Scale, in_sentence, metric_scale, prefixed, setting_name
+
+MOST_PANELS = 12
+MOST_CATEGORIES = 30
+MOST_ERROR_BARS = 14
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One metric from a table that is indexed by sweep point."""
+
+    table: pd.DataFrame
+    metric: str
+    title: str = ""
+    place: Place = field(default_factory=dict)
+
+
+def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """The metric that policies are ranked by, with a panel for each further setting."""
+    sweep, metric = folder.sweep, folder.metric
+    if sweep.size == 1 or not folder.has(metric):
+        return
+    settings = places(sweep.panel_axes)
+    panels = [
+        Panel(folder.summary, metric, _panel_title(sweep, place), place)
+        for place in evenly(settings, MOST_PANELS)
+    ]
+    name = metric_scale(metric, []).name
+    caption = f"{name} {_against(sweep)}. {intervals_note(folder)}"
+    if len(panels) < len(settings):
+        caption += f" The panels are {len(panels)} of the {len(settings)} settings that were run."
+    yield Chart(_file_name(metric), name, caption, panel_figure(sweep, panels))
+
+
+def class_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """The same for each class of task, or their mean latency if the metric is not kept by class."""
+    metric = folder.metric if folder.metric in folder.classes else "latency_mean_s"
+    counts = folder.classes.groupby("task", sort=False)["tasks"].sum()
+    if len(counts) < 2 or folder.classes[metric].isna().all():
+        return
+    shown = counts.nlargest(MOST_PANELS).index
+    panels = [
+        Panel(rows.set_index("point").reindex(folder.summary.index), metric, shorten(str(task), 28))
+        for task, rows in folder.classes.groupby("task", sort=False)
+        if task in shown
+    ]
+    name = metric_scale(metric, []).name
+    caption = f"{name} of each class of task{scope(folder.sweep)}. {intervals_note(folder)}"
+    if len(shown) < len(counts):
+        caption += f" These are the {len(shown)} most frequent of {len(counts)} classes."
+    figure = panel_figure(folder.sweep, panels, share_scale=metric == "completion_rate")
+    yield Chart(f"{_file_name(metric)}_by_class", f"{name} by class of task", caption, figure)
+
+
+def latency_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """Latency beside the share of tasks that it leaves out, since dropping slow ones helps it."""
+    if folder.sweep.size == 1 or not folder.has("latency_mean_s"):
+        return
+    left_out = [
+        metric
+        for metric in ("drop_rate", "lost_rate", "unfinished_rate")
+        if folder.has(metric) and folder.summary[metric].any()
+    ]
+    metrics = ["latency_mean_s", "latency_p95_s", *(left_out or ["latency_p99_s"])]
+    figure = panel_figure(folder.sweep, [Panel(folder.summary, metric) for metric in metrics])
+    caption = f"Latency of the tasks that finished{scope(folder.sweep)}. "
+    if left_out:
+        caption += "Read it with the share that did not: losing slow tasks improves latency. "
+    yield Chart("latency", "Latency", caption + intervals_note(folder), figure)
+
+
+def scope(sweep: Sweep) -> str:
+    """For a figure without a panel for each further setting, the one that it shows."""
+    fixed = sweep.describe({axis.name: sweep.focus[axis.name] for axis in sweep.panel_axes})
+    return f", at {fixed}" if fixed else ""
+
+
+def intervals_note(folder: ResultFolder) -> str:
+    sweep, replications = folder.sweep, folder.manifest.replications
+    note = f"Means of {replications} replications with 95 % t intervals."
+    if replications == 1:
+        note = "One replication, so there are no intervals."
+    if len(sweep.lines) < sweep.line_count:
+        note += f" Shown are the best {len(sweep.lines)} of {sweep.line_count} policies."
+    if sweep.across and not sweep.across.is_numeric and len(sweep.across) > MOST_CATEGORIES:
+        note += (
+            f" Shown are {MOST_CATEGORIES} of {len(sweep.across)} values of {sweep.across.name}."
+        )
+    return note
+
+
+def panel_figure(sweep: Sweep, panels: Sequence[Panel], *, share_scale: bool = True) -> Figure:
+    """Lines against the swept value in each panel; if only policies vary, a row for each."""
+    columns = len(panels) if len(panels) <= 4 else 3 if len(panels) in (5, 6, 9) else 4
+    rows = math.ceil(len(panels) / columns)
+    one_metric = len({panel.metric for panel in panels}) == 1
+    share_scale = share_scale and one_metric
+    longest = max(map(len, sweep.lines))
+    crowded = longest > 20 or (sweep.across is not None and len(sweep.lines) > 9)
+    if sweep.across:
+        height_in = 0.45 + (2.1 if len(panels) == 1 else 1.75) * rows
+    else:
+        height_in = rows * rows_height_in(len(sweep.lines))
+    figure, grid = new_figure(
+        rows,
+        columns,
+        width_in=PAGE_IN if crowded else None,
+        height_in=height_in,
+        sharex=share_scale and not sweep.across,
+        sharey=share_scale or not sweep.across,
+    )
+    for spare in grid[len(panels) :]:
+        spare.remove()
+    all_values = np.concatenate([_shown_values(sweep, panel) for panel in panels])
+    for index, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
+        values = all_values if share_scale else _shown_values(sweep, panel)
+        scale = metric_scale(panel.metric, all_values if one_metric else values)
+        axes.set_title(panel.title)
+        if sweep.across:
+            _draw_lines(axes, sweep, sweep.across, panel, scale)
+            if index % columns == 0 or not one_metric:
+                axes.set_ylabel(scale.label)
+        else:
+            _draw_dots(axes, sweep, panel, scale)
+        if panel.metric.startswith("latency") and _spans_decades(values):
+            axes.set(**{"yscale" if sweep.across else "xscale": "log"})
+    if sweep.across:
+        label = _coordinates(sweep.across)[1]
+        if len(panels) == 1:
+            grid[0].set_xlabel(label)
+        else:
+            figure.supxlabel(label)
+        if sweep.line_axes:
+            legend_above(figure, policy_handles(sweep.styles), sweep.line_title)
+    return figure
+
+
+def _draw_dots(axes: Axes, sweep: Sweep, panel: Panel, scale: Scale) -> None:
+    points = [sweep.point({**panel.place, **line}) for line in sweep.lines.values()]
+    means, halves = _estimates(panel, points) * scale.factor
+    policy_dots(axes, list(sweep.lines), means, halves, sweep.styles)
+    axes.set_xlabel(scale.label)
+    axes.locator_params(axis="x", nbins=4)
+    axes.margins(x=0.08)
+
+
+def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Scale) -> None:
+    x = np.array(_coordinates(across)[0])
+    order = np.argsort(x) if across.is_numeric else evenly(range(len(x)), MOST_CATEGORIES)
+    x = x[order] if across.is_numeric else np.arange(len(order))
+    ceiling = 100 if scale.unit == "%" else math.inf
+    floor = 0 if panel.metric in METRICS and panel.metric not in ("return", "cost") else -math.inf
+    for rank, (name, line) in enumerate(sweep.lines.items()):
+        points = [sweep.point({**panel.place, **line, across.name: at}) for at in order]
+        mean, half = _estimates(panel, points) * scale.factor
+        low, high = np.maximum(mean - half, floor), np.minimum(mean + half, ceiling)
+        style = sweep.styles[name]
+        if not across.is_numeric:  # Nothing lies between categories, so no line joins them.
+            beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)
+            axes.plot(beside, mean, **style.line | {"linestyle": "none"})
+            axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
+            continue
+        axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_ERROR_BARS), **style.line)
+        axes.fill_between(x, low, high, color=style.color, alpha=0.16, linewidth=0)
+    if across.is_numeric:
+        _tick_numbers(axes, x)
+    else:
+        _tick_categories(axes, [shorten(across.texts[at], 20) for at in order])
+
+
+def _tick_numbers(axes: Axes, x: np.ndarray) -> None:
+    if len(x) > 2 and x[0] > 0 and x[-1] / x[0] >= 16 and np.median(x) < (x[0] + x[-1]) / 4:
+        axes.set_xscale("log")
+        if len(x) <= 7:
+            axes.set_xticks(x, [f"{value:g}" for value in x])
+            axes.xaxis.set_minor_locator(NullLocator())
+    elif (x % 1 == 0).all():
+        axes.locator_params(axis="x", integer=True)
+
+
+def _tick_categories(axes: Axes, names: Sequence[str]) -> None:
+    room_in = axes.bbox.width / axes.figure.dpi / len(names)
+    slanted = 0.06 * max(map(len, names)) > room_in
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(range(len(names)), names, **slant)  # type: ignore[arg-type]
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.xaxis.grid(False)
+
+
+def _coordinates(axis: Axis) -> tuple[list[float], str]:
+    """Where an axis's values lie and its label, in the unit that was typed if there is one."""
+    name = setting_name(axis.name)
+    if not axis.is_numeric:
+        return list(range(len(axis))), name
+    if typed := typed_numbers(axis):
+        return typed[0], Scale(name, typed[1]).label
+    scale = prefixed(name, axis.unit, axis.labels) if axis.unit else Scale(name)
+    return [float(label) * scale.factor for label in axis.labels], scale.label
+
+
+def _estimates(panel: Panel, points: Sequence[int]) -> np.ndarray:
+    """Two rows: the means, and the half-widths of their intervals."""
+    columns = (panel.table[name].to_numpy(float) for name in (panel.metric, f"{panel.metric}_ci"))
+    values = np.array([column[list(points)] for column in columns])
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _shown_values(sweep: Sweep, panel: Panel) -> np.ndarray:
+    shown = places([*sweep.line_axes, *([sweep.across] if sweep.across else [])])
+    means: np.ndarray = _estimates(panel, [sweep.point({**panel.place, **at}) for at in shown])[0]
+    return means[~np.isnan(means)]
+
+
+def _spans_decades(values: np.ndarray) -> bool:
+    return bool(len(values) and values.min() > 0 and values.max() / values.min() > 40)
+
+
+def _against(sweep: Sweep) -> str:
+    return f"against {sweep.across.name}" if sweep.across else "of each policy"
+
+
+def _panel_title(sweep: Sweep, place: Place) -> str:
+    return "\n".join(
+        shorten(f"{in_sentence(setting_name(axis.name))}: {axis.texts[place[axis.name]]}", 30)
+        for axis in sweep.panel_axes
+    )
+
+
+def _file_name(metric: str) -> str:
+    """A plugin may call its metric anything, which need not make a safe or a free file name."""
+    return metric.removesuffix("_s").removesuffix("_j") if metric in METRICS else "metric"

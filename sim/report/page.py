@@ -1,0 +1,137 @@
+"""report.html: one page that needs no other file and no network."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from sim.report.animation import animation
+from sim.report.chart import Chart
+from sim.report.folder import ResultFolder
+from sim.report.manifest import Axis
+from sim.report.style import COLUMN_IN
+from sim.report.verdict import Contest, contests, few, headline
+from sim.report.wording import metric_scale
+
+MOST_ROWS = 1000
+
+_ALWAYS = ("completion_rate", "latency_mean_s", "latency_p95_s", "latency_p99_s")
+_ISCC = ("return", "delay_p95_s", "accuracy", "energy_j", "latency_p95_s", "completion_rate")
+_UNLESS_ZERO = (
+    "drop_rate",
+    "lost_rate",
+    "unfinished_rate",
+    "throughput_per_s",
+    "peak_utilisation",
+    "energy_per_task_j",
+    "cost",
+    "handovers",
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text. The first `text_columns` hold names, and the others numbers."""
+
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int
+    total_rows: int
+
+
+def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
+    """The page, with the PNG files that are already in `figures/` inside it."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    results = contests(folder.comparisons)
+    metrics = _ISCC if folder.is_iscc else _ALWAYS
+    extras = [name for name in _UNLESS_ZERO if folder.has(name) and folder.summary[name].any()]
+    summary = folder.summary.reset_index()
+    return environment.get_template("report.html.j2").render(
+        manifest=folder.manifest,
+        points=folder.sweep.size,
+        tasks=int(summary["tasks"].sum()),
+        headline=headline(folder, results),
+        overloaded=_overloaded(folder),
+        winners=_winners(folder, results) if results else None,
+        figures=[
+            {
+                "chart": chart,
+                "is_wide": chart.figure.get_figwidth() > COLUMN_IN,
+                "png": base64.b64encode(
+                    (folder.path / "figures" / f"{chart.name}.png").read_bytes()
+                ).decode(),
+            }
+            for chart in charts
+        ],
+        animation=None if folder.is_iscc else animation(folder),
+        summary=_estimates(folder, summary, [*metrics, *([] if folder.is_iscc else extras)]),
+        classes=_estimates(folder, folder.classes, [*_ALWAYS, "drop_rate"], by="task")
+        if folder.classes["task"].nunique() > 1
+        else None,
+        scenario=folder.scenario_text,
+    )
+
+
+def _settings(folder: ResultFolder, point: int, axes: Sequence[Axis]) -> list[str]:
+    place = folder.sweep.place(point)
+    return [axis.texts[place[axis.name]] for axis in axes]
+
+
+def _overloaded(folder: ResultFolder) -> list[str]:
+    if not folder.has("overloaded"):
+        return []
+    points = folder.summary.index[folder.summary["overloaded"] > 0]
+    return [folder.sweep.describe(folder.sweep.place(point)) for point in points]
+
+
+def _winners(folder: ResultFolder, results: Sequence[Contest]) -> Table:
+    axes = [axis for axis in folder.sweep.axes if not axis.is_policy]
+    values, half_widths = folder.summary[folder.metric], folder.summary[f"{folder.metric}_ci"]
+    scale = metric_scale(folder.metric, values)
+    lead_unit = "points" if scale.unit == "%" else scale.unit
+
+    def noise(contest: Contest) -> str:
+        if folder.manifest.replications == 1:
+            return "cannot tell"
+        return f"not against {few(contest.within_noise)}" if contest.within_noise else "yes"
+
+    rows = [
+        [
+            *_settings(folder, contest.best_point, axes),
+            f"{contest.best} (tie)" if contest.is_tie else contest.best,
+            contest.runner_up,
+            noise(contest),
+            scale.number(values[contest.best_point], half_widths[contest.best_point]),
+            scale.number(contest.lead, contest.lead_ci),
+        ]
+        for contest in results[:MOST_ROWS]
+    ]
+    header = [*(axis.name for axis in axes), "Best", "Runner-up", "More than noise?", scale.label]
+    header.append(f"Lead ({lead_unit})" if lead_unit else "Lead")
+    return Table(header, rows, len(axes) + 3, len(results))
+
+
+def _estimates(
+    folder: ResultFolder, table: pd.DataFrame, metrics: Sequence[str], by: str | None = None
+) -> Table:
+    """Rows of a result table with each mean beside its interval, the ranking metric first."""
+    axes, shown = folder.sweep.axes, table.head(MOST_ROWS)
+    names = [_settings(folder, point, axes) for point in shown["point"]]
+    columns = {by.capitalize(): [str(name) for name in shown[by]]} if by else {}
+    columns["Tasks"] = [f"{count:,.0f}" for count in shown["tasks"]]
+    for metric in dict.fromkeys([folder.metric, *metrics]):
+        if metric in shown and table[metric].notna().any():
+            scale = metric_scale(metric, [table[metric].median()])
+            columns[scale.label] = list(map(scale.number, shown[metric], shown[f"{metric}_ci"]))
+    rows = [[*own, *cells] for own, *cells in zip(names, *columns.values(), strict=True)]
+    header = [*(axis.name for axis in axes), *columns]
+    return Table(header, rows, len(axes) + bool(by), len(table))

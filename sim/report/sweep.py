@@ -1,0 +1,182 @@
+"""Which axis of a sweep goes where in a figure, and which points the close-up figures show."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from sim.inputs.errors import InputError, unknown
+from sim.report.manifest import Axis
+from sim.report.style import PolicyStyle, policy_styles
+from sim.report.wording import listed, setting_name
+
+MOST_SERIES = 18
+MOST_VALUES_SIDE_BY_SIDE = 6
+
+Place = Mapping[str, int]
+"""For some or all of the axes, by name, which of its values is meant."""
+
+Item = TypeVar("Item")
+
+_QUANTITY = re.compile(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(.*?)\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Points that differ in one respect only, to be shown side by side."""
+
+    points: dict[str, int]
+    styles: dict[str, PolicyStyle]
+    title: str | None
+    """What the names are values of, unless they are policies and speak for themselves."""
+    where: str
+    """The settings that the points share, as words to end a sentence; may be empty."""
+
+
+class Sweep:
+    """Policies become lines, the longest numeric axis runs across, and the rest become panels."""
+
+    def __init__(self, axes: Sequence[Axis], merit: pd.Series, at: Sequence[str] = ()) -> None:
+        self.axes = list(axes)
+        self.size = math.prod(len(axis) for axis in axes)
+        self._merit = merit.reindex(range(self.size)).fillna(-math.inf).to_numpy()
+        self.line_axes = [axis for axis in axes if axis.is_policy and len(axis) > 1]
+        others = [axis for axis in axes if not axis.is_policy and len(axis) > 1]
+        others.sort(key=lambda axis: (axis.is_numeric, len(axis)))
+        self.across = others.pop() if others else None
+        if not self.line_axes and others and len(others[0]) <= MOST_SERIES:
+            self.line_axes = [others.pop(0)]
+        self.panel_axes = others
+        self.line_title = next(
+            (setting_name(axis.name) for axis in self.line_axes if not axis.is_policy), None
+        )
+        self._chosen = dict(self._parse_choice(choice) for choice in at)
+        self.focus = {axis.name: _middle(axis) for axis in axes} | self._chosen
+        every_line = {self._name(place): place for place in places(self.line_axes)}
+        self.line_count = len(every_line)
+        self.lines = self._best_lines(every_line)
+        self.styles = policy_styles(self.lines)
+
+    def point(self, place: Place) -> int:
+        """The index of the point at this place; axes that it leaves out are at the focus."""
+        index = 0
+        for axis in self.axes:
+            index = index * len(axis) + place.get(axis.name, self.focus[axis.name])
+        return index
+
+    def place(self, point: int) -> Place:
+        positions = np.unravel_index(point, [len(axis) for axis in self.axes])
+        return {axis.name: int(at) for axis, at in zip(self.axes, positions, strict=True)}
+
+    def describe(self, place: Place) -> str:
+        """The settings at a place, for a caption: `uavs.relay.bandwidth = 20 MHz`."""
+        varied = (axis for axis in self.axes if axis.name in place and len(axis) > 1)
+        return listed([f"{axis.name} = {axis.texts[place[axis.name]]}" for axis in varied])
+
+    def where(self, point: int) -> str:
+        """One point's settings as words to end a sentence."""
+        return _at(self.describe(self.place(point)))
+
+    def lineup(self, usable: Callable[[int], bool] = lambda point: True) -> Lineup:
+        """The policies at the focus; without policies, some values of the swept setting.
+
+        Pictures are kept for the first points only, so if `usable` refuses some at the focus,
+        the nearest setting at which it accepts the most stands in.
+        """
+        varied, members, title = self.line_axes, self.lines, self.line_title
+        if not varied and self.across:
+            varied, title = [self.across], setting_name(self.across.name)
+            members = {self._name(place): place for place in places(varied)}
+        shared_axes = [axis for axis in self.axes if axis not in varied]
+
+        def points_at(shared: Place) -> dict[str, int]:
+            points = {name: self.point({**shared, **own}) for name, own in members.items()}
+            return {name: point for name, point in points.items() if usable(point)}
+
+        shared: Place = {axis.name: self.focus[axis.name] for axis in shared_axes}
+        if len(points_at(shared)) < (1 if self._chosen else len(members)):
+            nearest_first = sorted(places(shared_axes), key=self._distance_from_focus)
+            shared = max(nearest_first, key=lambda place: len(points_at(place)))
+        points, styles = points_at(shared), self.styles
+        if varied is not self.line_axes:
+            points = dict(evenly(list(points.items()), MOST_VALUES_SIDE_BY_SIDE))
+            styles = policy_styles(points)
+        styles = {name: styles[name] for name in points}
+        return Lineup(points, styles, title, _at(self.describe(shared)))
+
+    def featured(self, lineup: Lineup) -> int:
+        """The one point for figures that have room for no more: as asked, or the best policy's."""
+        points = list(lineup.points.values())
+        if self.line_axes and not any(axis.name in self._chosen for axis in self.line_axes):
+            return max(points, key=lambda point: self._merit[point])
+        return self.point({})
+
+    def _name(self, place: Place) -> str:
+        return " + ".join(axis.texts[place[axis.name]] for axis in self.axes if axis.name in place)
+
+    def _distance_from_focus(self, place: Place) -> int:
+        return sum(abs(at - self.focus[name]) for name, at in place.items())
+
+    def _best_lines(self, lines: dict[str, Place]) -> dict[str, Place]:
+        ranked = sorted(lines, key=lambda name: -self._merit[self.point(lines[name])])
+        kept = set(ranked[:MOST_SERIES])
+        return {name: place for name, place in lines.items() if name in kept}
+
+    def _parse_choice(self, choice: str) -> tuple[str, int]:
+        name, equals, value = (part.strip() for part in choice.partition("="))
+        axes = {axis.name: axis for axis in self.axes}
+        if not equals:
+            raise InputError(f"write a swept setting and its value as path=value, not {choice!r}")
+        if name not in axes:
+            raise InputError(unknown("swept setting", name, axes))
+        for position, text in enumerate(axes[name].texts):
+            if _comparable(text) == _comparable(value):
+                return name, position
+        raise InputError(
+            f"{value!r} was not run; choose from {', '.join(axes[name].texts)}", key=name
+        )
+
+
+def places(axes: Sequence[Axis]) -> list[Place]:
+    """Every combination of these axes' values."""
+    names = [axis.name for axis in axes]
+    combinations = itertools.product(*(range(len(axis)) for axis in axes))
+    return [dict(zip(names, positions, strict=True)) for positions in combinations]
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """At most this many of the items, evenly spaced from the first to the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(step * (len(items) - 1) / (most - 1))] for step in range(most)]
+
+
+def typed_numbers(axis: Axis) -> tuple[list[float], str] | None:
+    """The values as they were typed and their unit, if all were typed in the same one."""
+    matches = [match for text in axis.texts if (match := _QUANTITY.fullmatch(text))]
+    if len(matches) < len(axis) or len({match[2] for match in matches}) > 1:
+        return None
+    unit = matches[0][2]
+    return [float(match[1]) for match in matches], f"1{unit}" if unit.startswith("/") else unit
+
+
+def _comparable(text: str) -> tuple[float | None, str]:
+    try:
+        if match := _QUANTITY.fullmatch(text):
+            return float(match[1]), match[2].casefold()
+    except ValueError:
+        pass  # Such as 1.2.3, which is a name.
+    return None, text.casefold()
+
+
+def _middle(axis: Axis) -> int:
+    return int(np.argsort(axis.labels)[len(axis) // 2]) if axis.is_numeric else 0
+
+
+def _at(settings: str) -> str:
+    return f", at {settings}" if settings else ""
