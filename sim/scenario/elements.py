@@ -1,0 +1,80 @@
+"""Read files of two-line element sets."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sim.inputs.errors import InputError
+from sim.inputs.text import read_text
+from sim.scenario.parsed import parsed_once
+
+_LINE_LENGTH = 69
+_LARGEST_BYTES = 20_000_000
+
+
+class Satellite(NamedTuple):
+    name: str
+    number: str
+    line: int
+    elements: Any
+    """An `sgp4.api.Satrec`."""
+
+    @property
+    def epoch_jd(self) -> tuple[float, float]:
+        return self.elements.jdsatepoch, self.elements.jdsatepochF
+
+
+@parsed_once
+def read_elements(path: Path) -> list[Satellite]:
+    """Return the satellites in file order. One that is listed twice has its latest elements."""
+    from sgp4.api import Satrec
+
+    lines = iter(
+        (number, line.strip())
+        for number, line in enumerate(read_text(path, _LARGEST_BYTES).splitlines(), 1)
+        if line.strip() and not line.lstrip().startswith("#")
+    )
+    satellites: dict[str, Satellite] = {}
+    name = ""
+    for at, first in lines:
+        if not _is_elements(first):
+            name = first.removeprefix("0 ")
+            continue
+        second_at, second = next(lines, (at, ""))
+        _check(path, at, first, "1")
+        _check(path, second_at, second, "2")
+        if first[2:7] != second[2:7]:
+            cause = f"is for satellite {second[2:7]}, but the line before is for {first[2:7]}"
+            raise InputError(cause, file=path, line=second_at)
+        number = first[2:7].strip()
+        satellite = Satellite(name or number, number, at, Satrec.twoline2rv(first, second))
+        if number not in satellites or satellite.epoch_jd > satellites[number].epoch_jd:
+            satellites[number] = satellite
+        name = ""
+    if not satellites:
+        raise InputError(
+            "holds no two-line elements: pairs of lines that start with '1 ' and '2 '", file=path
+        )
+    return list(satellites.values())
+
+
+def _is_elements(line: str) -> bool:
+    """Tell a line of elements, even a damaged one, from a name, which has up to 24 characters."""
+    return line[:1] in ("1", "2") and line[1:2].isspace() and len(line) > 24
+
+
+def _check(path: Path, at: int, line: str, which: str) -> None:
+    """Refuse a damaged line, which sgp4's fast parser would misread in silence."""
+    from sgp4.io import compute_checksum
+
+    points = (23, 34) if which == "1" else (11, 20, 37, 46, 54)
+    if not line.startswith(which) or not _is_elements(line):
+        cause = f"expected line {which} of an element set"
+    elif len(line) != _LINE_LENGTH:
+        cause = f"has {len(line)} characters, not {_LINE_LENGTH}; its spacing must be kept as it is"
+    elif not line.isascii() or any(line[column] != "." for column in points):
+        cause = "has fields out of their columns, or characters that do not belong in it"
+    elif line[-1] != str(checksum := compute_checksum(line)):
+        cause = f"ends in the checksum {line[-1]}, but adds up to {checksum}"
+    else:
+        return
+    raise InputError(cause, file=path, line=at)

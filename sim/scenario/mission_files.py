@@ -1,0 +1,150 @@
+"""Read MAVLink missions from QGroundControl `.plan` and `QGC WPL` files."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sim.inputs.errors import InputError, shown
+from sim.inputs.text import read_text
+from sim.scenario.geography import Origin
+from sim.scenario.parsed import parsed_once
+
+_LARGEST_BYTES = 20_000_000
+_WPL_FIELDS = 12
+_WINGED_VEHICLES = (1, *range(19, 26))  # MAV_TYPE: fixed wing, and the VTOLs.
+LAST_NAVIGATION = 95  # MAV_CMD_NAV_LAST: the commands below it move the vehicle.
+
+
+class Item(NamedTuple):
+    """A mission command. A value that the file leaves unset is 0."""
+
+    number: int
+    """What a jump to it names."""
+    line: int | None
+    frame: int
+    command: int
+    params: tuple[float, ...]
+    latitude: float
+    longitude: float
+    altitude_m: float
+
+
+@dataclass(frozen=True, eq=False)
+class Mission:
+    path: Path
+    home: Origin
+    home_altitude_m: float | None
+    speed: float | None
+    items: Sequence[Item]
+
+    def error(self, item: Item, cause: str) -> InputError:
+        return InputError(cause, file=self.path, line=item.line, key=f"item {item.number}")
+
+
+@parsed_once
+def read_mission(path: Path) -> Mission:
+    text = read_text(path, _LARGEST_BYTES)
+    if text.lstrip().startswith("{"):
+        return _plan(path, text)
+    return _wpl(path, text)
+
+
+def _wpl(path: Path, text: str) -> Mission:
+    lines = [
+        (number, re.split(r"[\s,]+", line.strip()))
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.strip() and not line.lstrip().startswith("#")
+    ]
+    if not lines or " ".join(lines[0][1]).upper().strip() != "QGC WPL 110":
+        raise InputError(
+            "is neither a QGroundControl plan (JSON) nor a list that starts with 'QGC WPL 110'",
+            file=path,
+        )
+    items = []
+    for line, fields in lines[1:]:
+        try:
+            if len(fields) != _WPL_FIELDS:
+                raise ValueError(
+                    f"expected {_WPL_FIELDS} fields, with '.' for decimals, got {len(fields)}"
+                )
+            items.append(_item(fields[0], line, fields[2], fields[3], fields[4:11]))
+        except ValueError as error:
+            raise InputError(str(error), file=path, line=line) from None
+    # Row 0 is the home position, unless the writer began with a command instead.
+    if items and items[0].number == 0 and items[0].command in (0, 16):
+        return _mission(path, items[0], None, items[1:])
+    return _mission(path, None, None, items)
+
+
+def _plan(path: Path, text: str) -> Mission:
+    try:
+        plan = json.loads(text)["mission"]
+        items = list(_plan_items(plan["items"]))
+        home = _item(0, None, 0, 16, [0, 0, 0, 0, *(plan.get("plannedHomePosition") or [0, 0, 0])])
+        winged = plan.get("vehicleType") in _WINGED_VEHICLES
+        speed = _number(plan.get("cruiseSpeed" if winged else "hoverSpeed"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"is not JSON: {error.msg}", file=path, line=error.lineno) from None
+    except KeyError as error:
+        raise InputError(f"is not a QGroundControl plan: it lacks {error}", file=path) from None
+    except (TypeError, AttributeError, RecursionError):
+        raise InputError("is not laid out as a QGroundControl plan", file=path) from None
+    except ValueError as error:
+        raise InputError(str(error), file=path) from None
+    return _mission(path, home, speed if speed > 0 else None, items)
+
+
+def _plan_items(entries: Any) -> Iterator[Item]:
+    for entry in entries:
+        if entry.get("type") != "ComplexItem":
+            # Older plans keep the position apart from the other four parameters.
+            values = [*entry["params"], *entry.get("coordinate", ())]
+            yield _item(entry.get("doJumpId"), None, entry["frame"], entry["command"], values)
+        elif inner := entry.get("TransectStyleComplexItem", {}).get("Items"):
+            yield from _plan_items(inner)
+        else:
+            raise ValueError(
+                f"its {shown(entry.get('complexItemType'))} item holds no waypoints; upload the "
+                "plan to a vehicle or simulator, download it again and save that"
+            )
+
+
+def _item(number: Any, line: int | None, frame: Any, command: Any, values: Sequence[Any]) -> Item:
+    if len(values) != 7:
+        raise ValueError(f"command {command} has {len(values)} parameters, not 7")
+    *params, latitude, longitude, altitude_m = map(_number, values)
+    number, frame, command = (int(_number(value)) for value in (number, frame, command))
+    if command < LAST_NAVIGATION and (abs(latitude) > 90 or abs(longitude) > 180):
+        raise ValueError(f"{latitude:g}, {longitude:g} is not a latitude and longitude in degrees")
+    return Item(number, line, frame, command, tuple(params), latitude, longitude, altitude_m)
+
+
+def _number(value: Any) -> float:
+    try:
+        number = 0.0 if value is None else float(value)
+    except (ValueError, TypeError, OverflowError):
+        number = math.inf
+    if math.isinf(number):
+        raise ValueError(f"expected a number, got {shown(value)}")
+    return 0.0 if math.isnan(number) else number
+
+
+def _mission(path: Path, home: Item | None, speed: float | None, items: list[Item]) -> Mission:
+    placed = [
+        item
+        for item in items
+        if item.command < LAST_NAVIGATION and (item.latitude or item.longitude)
+    ]
+    if not placed:
+        raise InputError("holds no waypoints", file=path)
+    altitude_m = None
+    if home and (home.latitude or home.longitude):
+        altitude_m = home.altitude_m
+    else:
+        home = placed[0]
+    origin = Origin(latitude=home.latitude, longitude=home.longitude)
+    return Mission(path, origin, altitude_m, speed, items)

@@ -1,0 +1,256 @@
+"""The `mobility` section: how the members of a group move."""
+
+from dataclasses import dataclass
+from math import pi, radians
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from sim.inputs.drawn import DrawnSpeed
+from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
+from sim.inputs.units import Degrees, Metres, Number, Seconds, Speed
+from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
+from sim.physics.wandering import gauss_markov, random_waypoint
+from sim.scenario.fixes import Fixes, PlaceColumns, TrackColumns, read_places, read_tracks
+from sim.scenario.geography import Origin as Origin
+from sim.scenario.mission_files import read_mission
+from sim.scenario.missions import fly
+
+Pace = Annotated[Speed, Field(gt=0, le=1e4)]
+
+
+def _point(point: tuple[float, ...]) -> tuple[float, ...]:
+    if len(point) not in (2, 3):
+        raise ValueError(f"expected [x, y] or [x, y, z], got {len(point)} numbers")
+    if len(point) == 3 and point[2] < 0:
+        raise ValueError(f"z is the height above the ground, and cannot be {point[2]:g} m")
+    return point
+
+
+Point = Annotated[tuple[Annotated[Metres, Field(ge=-1e7, le=1e7)], ...], AfterValidator(_point)]
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a mobility model is told about one member of a group."""
+
+    member: int
+    count: int
+    position: Position
+    """Where the group's count, positions and altitude put it."""
+    area: tuple[float, float]
+    origin: Origin | None
+    horizon_s: float
+    rng: "np.random.Generator"
+    """This member's own stream. Random tracks keep it, and draw from it as they go."""
+
+    def placed(self, point: tuple[float, ...]) -> Position:
+        """Return a point at its own height if it has one, else at the member's."""
+        return point[0], point[1], point[2] if len(point) == 3 else self.position[2]
+
+
+class Motion(Model):
+    """A built-in mobility model."""
+
+    def members(self) -> int | None:
+        """Return the size of the group, if the model fixes it."""
+        return None
+
+    def first_fix(self) -> Origin | None:
+        """Return the first latitude and longitude that the model reads, if any."""
+        return None
+
+    def track(self, start: Start) -> Track:
+        raise NotImplementedError
+
+
+class Waypoints(Motion):
+    """Straight legs through points, starting at the first."""
+
+    type: Literal["waypoints"] = "waypoints"
+    points: Annotated[tuple[Point, ...], Field(min_length=2)]
+    """[x, y] at the member's own height, or [x, y, z], in m."""
+    speed: Pace
+    """The speed along each leg, in m/s."""
+    pause: Seconds = 0.0
+    """The wait at each point, in s."""
+    loop: bool = False
+    """Whether to return to the first point and go round again, members spread evenly in time."""
+
+    def members(self) -> int | None:
+        return None if self.loop else 1
+
+    def track(self, start: Start) -> Track:
+        stops = [(start.placed(point), self.speed, self.pause) for point in self.points]
+        knots = timed([*stops, (stops[0][0], self.speed, 0.0)] if self.loop else stops)
+        if self.loop and len(knots) > 1:
+            return Loop(knots, ahead_s=knots[-1][0] * start.member / start.count)
+        return through(knots)
+
+
+class Circling(Motion):
+    """Anticlockwise circles, with the members evenly out of phase."""
+
+    type: Literal["circle"] = "circle"
+    radius: Annotated[Metres, Field(ge=0.1, le=1e6)]
+    """The radius, in m."""
+    speed: Pace
+    """The speed, in m/s."""
+    centre: Point | None = None
+    """[x, y] or [x, y, z] in m, for all members. By default each circles its own position."""
+
+    def track(self, start: Start) -> Track:
+        centre = start.placed(self.centre or start.position)
+        return Circle(centre, self.radius, self.speed, 2 * pi * start.member / start.count)
+
+
+class RandomWaypoint(Motion):
+    """Straight legs to uniformly random points of the area."""
+
+    type: Literal["random_waypoint"] = "random_waypoint"
+    speed: DrawnSpeed
+    """The speed in m/s, or `{uniform: [a, b]}` to draw one for each leg."""
+    pause: Seconds = 0.0
+    """The wait at each point, in s."""
+
+    @model_validator(mode="after")
+    def _keeps_moving(self) -> Self:
+        if self.speed.lowest <= 0 or self.speed.highest > 1e4:
+            raise KeyProblem(
+                ("speed",),
+                "must stay above 0 and at most 10 km/s, as in {uniform: [1 m/s, 5 m/s]}; with "
+                "speeds near 0, nodes end up stuck on slow legs",
+            )
+        return self
+
+    def track(self, start: Start) -> Track:
+        speeds = self.speed.lowest, self.speed.highest
+        return Endless(random_waypoint(start.position, start.area, speeds, self.pause, start.rng))
+
+
+class GaussMarkov(Motion):
+    """A speed and a heading that wander round their means, bouncing off the area's edges."""
+
+    type: Literal["gauss_markov"] = "gauss_markov"
+    speed: Pace
+    """The mean speed, in m/s."""
+    speed_std: Annotated[Speed, Field(le=1e4)] | None = None
+    """The standard deviation of the speed, in m/s. By default a fifth of it (assumed)."""
+    heading_std: Annotated[Degrees, Field(ge=0, le=360)] = 30.0
+    """The standard deviation of the heading, in degrees (default assumed)."""
+    memory: Annotated[Number, Field(ge=0, le=1)] = 0.75
+    """The correlation from one step to the next: 1 is a straight line (default assumed)."""
+    step: Annotated[Seconds, Field(ge=1e-3, le=3600)] = 1.0
+    """How long a speed and heading are held, in s (default assumed)."""
+
+    def track(self, start: Start) -> Track:
+        knots = gauss_markov(
+            start.position,
+            start.area,
+            mean_speed=self.speed,
+            speed_std=self.speed / 5 if self.speed_std is None else self.speed_std,
+            heading_std_rad=radians(self.heading_std),
+            memory=self.memory,
+            step_s=self.step,
+            rng=start.rng,
+        )
+        return Endless(knots)
+
+
+class TrackFile(Motion):
+    """Recorded positions from a CSV file, joined by straight lines."""
+
+    type: Literal["track"] = "track"
+    file: InputFile
+    """A table with `time`, and `x, y` or `latitude, longitude`; optionally `z` and `vehicle`."""
+    columns: TrackColumns = Field(default_factory=TrackColumns)
+    """The file's own names for the columns."""
+    vehicles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The vehicles to use, one for each member. By default all, in the order of their names."""
+    ground: Metres | None = None
+    """The level of the ground on the file's scale of heights, in m. By default 0."""
+    skip: Seconds = 0.0
+    """The time in the file at which the run starts, in s."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        self._fixes().series.check_skip(self.skip)
+        return self
+
+    def _fixes(self) -> Fixes:
+        return read_tracks(self.file, self.columns, self.ground, self.vehicles)
+
+    def members(self) -> int:
+        return len(self._fixes().series.spans)
+
+    def first_fix(self) -> Origin | None:
+        return self._fixes().places.first_fix
+
+    def track(self, start: Start) -> Track:
+        return self._fixes().track(start.member, start.origin, start.position[2], self.skip)
+
+
+class MissionFile(Motion):
+    """A QGroundControl `.plan` or a `QGC WPL` file, flown from its home on the ground."""
+
+    type: Literal["mission"] = "mission"
+    file: InputFile
+    """The mission."""
+    speed: Pace | None = None
+    """The speed over the ground, in m/s. By default the mission's own, else 5 m/s (assumed)."""
+    climb: Pace = 3.0
+    """The fastest climb or descent, in m/s (default assumed)."""
+    skip: Seconds = 0.0
+    """The time into the flight at which the run starts, in s."""
+
+    @model_validator(mode="after")
+    def _flyable(self) -> Self:
+        self._flown(None)
+        return self
+
+    def _flown(self, origin: Origin | None) -> Track:
+        mission = read_mission(self.file)
+        return fly(mission, origin or mission.home, self.speed, self.climb, self.skip)
+
+    def members(self) -> int:
+        return 1
+
+    def first_fix(self) -> Origin:
+        return read_mission(self.file).home
+
+    def track(self, start: Start) -> Track:
+        return self._flown(start.origin)
+
+
+Mobility = Annotated[
+    Waypoints | Circling | RandomWaypoint | GaussMarkov | TrackFile | MissionFile | PluginChoice,
+    tagged(Waypoints, Circling, RandomWaypoint, GaussMarkov, TrackFile, MissionFile, plugins=True),
+]
+
+
+class PositionsFile(Model):
+    """Static positions from a CSV file, a member to a row."""
+
+    file: InputFile
+    """A table with `x, y` or `latitude, longitude`, and optionally `z`."""
+    columns: PlaceColumns = Field(default_factory=PlaceColumns)
+    """The file's own names for the columns."""
+    ground: Metres | None = None
+    """The level of the ground on the file's scale of heights, in m. By default 0."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        self.members()
+        return self
+
+    def members(self) -> int:
+        return len(read_places(self.file, self.columns, self.ground))
+
+    def first_fix(self) -> Origin | None:
+        return read_places(self.file, self.columns, self.ground).first_fix
+
+    def read(self, origin: Origin | None) -> list[tuple[float, ...]]:
+        """Return (x, y) or (x, y, z) for each member."""
+        columns = read_places(self.file, self.columns, self.ground).metres(origin)
+        return list(zip(*(column.tolist() for column in columns), strict=True))
