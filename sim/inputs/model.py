@@ -182,7 +182,7 @@ class tagged:
 
     def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         forms = [handler(TypeAdapter(member).core_schema) for member in self._built()]
-        forms.append({"enum": list(self.by_name)})
+        forms.append({"enum": list(self.by_name), "x-bare-type": True})
         if self.plugins:
             other = {"type": "string", "not": {"enum": list(self.by_name)}}
             plugin = {"type": "object", "properties": {"type": other}, "required": ["type"]}

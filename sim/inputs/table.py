@@ -57,6 +57,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def header_line(self) -> int:
+        return self._header.line
+
     def header(self, name: str) -> str:
         """The column's heading as typed."""
         return self._header.cells[self._header.places[name][0]]

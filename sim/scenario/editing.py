@@ -5,12 +5,14 @@ from typing import Any
 from sim.inputs.errors import KeyPath, KeyProblem, dotted, shown, unknown
 from sim.inputs.wording import matching_key
 
-NAMED_SECTIONS = ("uavs", "terminals", "servers", "satellites", "tasks")
+NAMED_SECTIONS = ("uavs", "terminals", "servers", "satellites", "links", "tasks")
 """Sections whose keys are names that the user chose."""
 
 _STATIONS = {"terminal", "link", "server"}
 _LAWS = {"uniform", "exponential"}
-_TYPED_KEYS = {"arrivals", "channel", "mobility", "fading", "orbits"}
+# What a bare name is short for, under each key that takes one.
+_SHORT_FOR = {"device": "name", "metric": "name", "objective": "function", "positions": "file"}
+_SHORT_FOR |= dict.fromkeys(("arrivals", "channel", "mobility", "fading", "flight"), "type")
 
 
 def split(path: str) -> KeyPath:
@@ -39,6 +41,20 @@ def steps_present(data: Any, path: KeyPath) -> int:
     return len(path)
 
 
+def _holds_names(path: KeyPath) -> bool:
+    return len(path) == 1 and str(path[0]).casefold() in NAMED_SECTIONS
+
+
+def column_name(path: KeyPath) -> str:
+    """A dotted path in lower case, but for names that the user or a policy's author chose."""
+    return ".".join(
+        str(step)
+        if _holds_names(path[:at]) or is_policy(path[:at]) or is_within(path[:at][-1:], ("mix",))
+        else str(step).lower()
+        for at, step in enumerate(path)
+    )
+
+
 def is_policy(path: KeyPath) -> bool:
     """Whether the value at `path` is one policy."""
     *_, above, last = ("", "", *(str(step).casefold() for step in path))
@@ -61,10 +77,10 @@ def edited(data: Any, path: KeyPath, value: Any, *, merge: bool = False, at: Key
     if mapping is None:
         raise KeyProblem((*at, step), f"{dotted(at)} is {shown(data)}, which has no keys")
     key = matching_key(mapping, step)
-    if key not in mapping and len(at) == 1 and str(at[0]).casefold() in NAMED_SECTIONS:
+    adds_whole = not rest and not merge and isinstance(value, dict)
+    if key not in mapping and _holds_names(at) and not adds_whole:
         # Otherwise a misspelt name would quietly add a group or a task class.
-        if rest or merge or not isinstance(value, dict):
-            raise KeyProblem((*at, step), unknown(f"name in {at[0]}", step, mapping))
+        raise KeyProblem((*at, step), unknown(f"name in {at[0]}", step, mapping))
     return _with(mapping, key, edited(mapping.get(key), rest, value, merge=merge, at=(*at, key)))
 
 
@@ -80,25 +96,22 @@ def _opened(data: Any, at: KeyPath, new_keys: set[str]) -> dict[str, Any] | None
     if data is None:
         return {}
     last = str(at[-1]).casefold() if at else ""
-    names_stations = {key.casefold() for key in new_keys} <= _STATIONS
-    if last == "scheduler" and names_stations and steps_present({last: data}, (last, "name")) == 2:
+    is_one = isinstance(data, str) or steps_present(data, ("name",))
+    if last == "scheduler" and is_one and set(map(str.casefold, new_keys)) <= _STATIONS:
         return dict.fromkeys(sorted(_STATIONS), data)
     if not isinstance(data, str):
         return data if isinstance(data, dict) else None
-    if last == "scheduler" and names_stations:
-        return dict.fromkeys(sorted(_STATIONS), data)
-    if is_policy(at):
-        return {"name": data}
-    return {"type": data} if last in _TYPED_KEYS else None
+    key = "name" if is_policy(at) else _SHORT_FOR.get(last)
+    return {key: data} if key else None
 
 
 def _merged(base: Any, new: Any, at: KeyPath) -> Any:
     if not isinstance(new, dict):
         return new
-    mapping = _opened(base, at, set(new)) if new else base
-    if not isinstance(mapping, dict):
-        return new or base
-    if _replaces(mapping, new, at):
+    if not new:
+        return base
+    mapping = _opened(base, at, set(new))
+    if not mapping or _replaces(mapping, new, at):
         return new
     for typed, value in new.items():
         key = matching_key(mapping, typed)
@@ -108,10 +121,11 @@ def _merged(base: Any, new: Any, at: KeyPath) -> Any:
 
 def _replaces(base: dict[str, Any], new: dict[str, Any], at: KeyPath) -> bool:
     """Whether `new` is another thing than `base`, so that mixing their keys would mean nothing."""
-    if len(at) == 1 and str(at[0]).casefold() in NAMED_SECTIONS:
+    if _holds_names(at):
         return False
-    if is_within(at[-1:], ("mix",)) or any(key.casefold() in _LAWS for key in new):
-        return bool(new)
+    is_mix = not _holds_names(at[:-1]) and is_within(at[-1:], ("mix",))
+    if is_mix or any(key.casefold() in _LAWS for key in new):
+        return True
     return any(
         str(new[key]).casefold() != str(base.get(matching_key(base, key))).casefold()
         for key in new

@@ -8,14 +8,14 @@ from typing import Any
 
 from sim.inputs.document import Document, plain, read_yaml
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, dotted, shown
-from sim.inputs.model import FILE_PARAMETERS, checked
+from sim.inputs.model import FILE_PARAMETERS, Model, checked
 from sim.scenario import bundled
-from sim.scenario.editing import common_steps, is_within, split, steps_present
+from sim.scenario.editing import NAMED_SECTIONS, common_steps, is_within, split, steps_present
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
 from sim.scenario.schema import Settings
 from sim.scenario.sweep import Axis, Label, read_axes
 
-FILE_KEYS = (*FILE_PARAMETERS, "profiles")
+FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions")
 """The keys under which a scenario names files."""
 
 _Chosen = list[tuple[Axis, int]]
@@ -59,9 +59,10 @@ class Scenario:
                 raise InputError(problem.cause, file=OVERRIDE, key=dotted(path)) from None
             self._read_axes()
         self._base_data = {key: value for key, value in self.data.items() if key != "sweep"}
+        self._groups: dict[str, dict[str, Model]] = {}
         self.base = self._validated_base()
-        for _ in self.points():
-            pass
+        self._remember_groups()
+        self._validate_points()
 
     def _read_axes(self) -> None:
         try:
@@ -83,16 +84,39 @@ class Scenario:
                 raise
         return self._validated(lacking)[1]
 
+    def _remember_groups(self) -> None:
+        """A group that the sweep leaves alone is validated once: it may list 10,000 positions."""
+        for section in NAMED_SECTIONS:
+            for name in self._base_data.get(section) or ():
+                swept = (section, name)
+                if all(
+                    common_steps(axis.path, swept) < min(len(axis.path), 2) for axis in self.axes
+                ):
+                    self._groups.setdefault(section, {})[name] = getattr(self.base, section)[name]
+
+    def _validate_points(self) -> None:
+        # Each value alone first, so that a bad one is found at once wherever it is in the product.
+        alone: set[int] = set()
+        stride = 1
+        for axis in reversed(self.axes):
+            alone.update(range(0, stride * len(axis.values), stride))
+            stride *= len(axis.values)
+        for index in sorted(range(len(self)), key=lambda index: index not in alone):
+            self.point(index)
+
     def _validated(self, chosen: _Chosen) -> tuple[dict[str, Any], Settings]:
         data = self._base_data
         for axis, index in _outermost_first(chosen):
             try:
                 data = axis.applied(data, index)
             except KeyProblem as problem:
-                place = ("sweep", axis.name)
+                place = ("sweep", axis.key)
                 raise self._error(place, place, problem.cause) from None
+        ready = dict(data)
+        for section, groups in self._groups.items():
+            ready[section] = data[section] | groups
         try:
-            return data, checked(Settings, data, self.folder, self._files)
+            return data, checked(Settings, ready, self.folder, self._files)
         except KeyProblem as problem:
             raise self._blame(chosen, problem.path, problem.cause) from None
 
@@ -147,7 +171,7 @@ class Scenario:
                     (*axis.place(index), *rest), ("sweep", *key_path), cause, key_path
                 )
             if is_new and is_within(axis.path, key_path):  # The axis's own path is misspelt.
-                return self._error(("sweep", axis.name), ("sweep", axis.name), cause)
+                return self._error(("sweep", axis.key), ("sweep", axis.key), cause)
         if not chosen:
             return self._error(key_path, key_path, cause)
         # The value clashes with another key. The likeliest is the nearest that has left its first.
@@ -180,10 +204,10 @@ class Scenario:
             return result
         result["sweep"] = {}
         for axis in self.axes:
-            values = _renamed(axis.values, str(split(axis.name)[-1]), moved)
+            values = _renamed(axis.values, str(split(axis.key)[-1]), moved)
             labelled = axis.merges or (values != axis.values and isinstance(values[0], str))
             # A file's label stays its name as first typed.
-            result["sweep"][axis.name] = (
+            result["sweep"][axis.key] = (
                 dict(zip(axis.texts, values, strict=True)) if labelled else values
             )
         return result

@@ -48,15 +48,15 @@ def overridden(data: dict[str, Any], axes: list[Axis], path: KeyPath, value: Any
     base = {key: item for key, item in data.items() if key != "sweep"}
     sets_base = True
     for axis in axes:
-        own_path = split(axis.name)
+        own_path = split(axis.key)
         if axis.merges and len(own_path) == len(path) and is_within(own_path, path):
-            label = matching_key(sweep[axis.name], str(value))
+            label = matching_key(sweep[axis.key], str(value))
             if label in axis.texts:
                 base, sets_base = axis.applied(base, axis.texts.index(label)), False
         if is_within(own_path, path):
-            del sweep[axis.name]
+            del sweep[axis.key]
         elif is_within(path, axis.path):
-            sweep[axis.name] = _set_in_values(axis, path, value)
+            sweep[axis.key] = _set_in_values(axis, path, value)
             sets_base &= axis.merges
     if sets_base:
         base = edited(base, path, value)

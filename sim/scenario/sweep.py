@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sim.inputs.errors import KeyPath, KeyProblem, shown
+from sim.inputs.errors import KeyPath, KeyProblem, dotted, shown
 from sim.inputs.units import KINDS
-from sim.scenario.editing import edited, is_policy, is_within, split, steps_present
+from sim.scenario.editing import column_name, edited, is_policy, is_within, split, steps_present
 
 MOST_POINTS = 20_000
 
@@ -20,6 +20,8 @@ class Axis:
 
     name: str
     """The dotted path, which is also the result column."""
+    key: str
+    """The path as typed."""
     path: KeyPath
     """Empty for an axis of a free name, whose settings are merged over the whole scenario."""
     values: list[Any]
@@ -45,7 +47,7 @@ class Axis:
 
     def place(self, index: int) -> KeyPath:
         """Where a value is in the scenario file."""
-        return "sweep", self.name, self.texts[index] if self.merges else index
+        return "sweep", self.key, self.texts[index] if self.merges else index
 
     def sets(self, index: int, key_path: KeyPath) -> bool:
         """Whether this value, and not the base, is what put `key_path` in the scenario."""
@@ -67,14 +69,15 @@ def read_axes(sweep: object, sections: Sequence[str]) -> list[Axis]:
         raise KeyProblem(("sweep",), f"has {product} points; the limit is {MOST_POINTS:,}")
     axes: dict[str, Axis] = {}
     for name, values in sweep.items():
-        if name.casefold() in axes:
+        if (path := dotted(split(name)).casefold()) in axes:
             raise KeyProblem(("sweep", name), "is swept twice")
-        axes[name.casefold()] = _axis(name, values, sections)
+        axes[path] = _axis(name, values, sections)
     return list(axes.values())
 
 
 def _axis(name: str, given: object, sections: Sequence[str]) -> Axis:
     path = split(name)
+    column = column_name(path)
     if "" in path:
         raise KeyProblem(("sweep", name), "expected a path of keys, such as policies.scheduler")
     if not isinstance(given, list | dict) or not given:
@@ -86,15 +89,26 @@ def _axis(name: str, given: object, sections: Sequence[str]) -> Axis:
         if len(path) == 1 and name.casefold() not in sections and _are_scenarios(values, sections):
             path = ()
         values = [{} if value is None else value for value in values]
-        return Axis(name, path, values, list(given), list(given), None, merges=True)
+        return Axis(
+            column if path else name,
+            name,
+            path,
+            values,
+            list(given),
+            list(given),
+            None,
+            merges=True,
+        )
     texts = [_text(value) for value in given]
+    if is_policy(path):  # A policy's name is the same in any letter case.
+        texts = [head.lower() + "".join(rest) for head, *rest in (t.partition("(") for t in texts)]
     labels, unit = _labels(given, texts)
     seen: set[Label] = set()
     for index, label in enumerate(labels):
         if label in seen:
             raise KeyProblem(("sweep", name, index), f"lists {texts[index]} twice")
         seen.add(label)
-    return Axis(name, path, given, labels, texts, unit, merges=False)
+    return Axis(column, name, path, given, labels, texts, unit, merges=False)
 
 
 def _are_scenarios(values: list[Any], sections: Sequence[str]) -> bool:

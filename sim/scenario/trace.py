@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from sim.inputs.errors import InputError, unknown
 from sim.inputs.table import Table, read_table
+from sim.scenario.parsed import parsed_once
 
 _HEADERS = {
     "time": ("time", "t", "timestamp", "arrival", "arrival time", "datetime", "seconds"),
-    "task": ("task", "task class", "task type"),
-    "terminal": ("terminal",),
+    "task": ("task", "task name", "task class", "task type"),
+    "terminal": ("terminal", "terminal name", "terminal id"),
 }
 _LATEST_S = 9e9  # The clock's 64 bits end here.
 
@@ -59,14 +60,9 @@ class Trace:
     terminals: NameColumn | None
 
 
-def read_trace(path: Path, time: str | None, task: str | None, terminal: str | None) -> Trace:
-    """The trace in `path`, given the names of its columns where they are not the usual ones."""
-    status = path.stat()
-    return _parse(path, (time, task, terminal), (status.st_size, status.st_mtime_ns))
-
-
-@lru_cache(maxsize=256)
-def _parse(path: Path, headers: tuple[str | None, ...], _version: tuple[int, int]) -> Trace:
+@parsed_once
+def read_trace(path: Path, *headers: str | None) -> Trace:
+    """The trace in `path`. `headers` name its time, task and terminal columns, or are None."""
     given = {name: (header,) for name, header in zip(_HEADERS, headers, strict=True) if header}
     table = read_table(path, columns=_HEADERS | given, required=("time", *given))
     times_s = table.times_s("time")
@@ -81,6 +77,11 @@ def _parse(path: Path, headers: tuple[str | None, ...], _version: tuple[int, int
 
 def _names(table: Table, what: str, order: NDArray[np.intp]) -> NameColumn | None:
     if what not in table:
+        for header in table.other_headers():
+            # Ignoring a misspelt column would quietly give another result.
+            if SequenceMatcher(None, what, header.casefold()).quick_ratio() > 0.85:
+                cause = f"{unknown('column', header, [what])} If not, give it a less similar name"
+                raise InputError(cause, file=table.path, line=table.header_line)
         return None
     seen: dict[str, int] = {}
     codes = np.array([seen.setdefault(text, len(seen)) for text in table.texts(what)])
