@@ -5,9 +5,12 @@ from pathlib import Path
 
 from sim.hardware.profile import Profile, read_profile
 from sim.inputs.errors import InputError, unknown
+from sim.inputs.text import missing_file
 
 # Laid out as MODEL/DEVICE.yaml, so that listing them parses nothing.
 BUNDLED_FOLDER = Path(__file__).with_name("data")
+_YAML_SUFFIXES = (".yaml", ".yml")
+PROFILE_SUFFIXES = (*_YAML_SUFFIXES, ".csv", ".tsv", ".txt")
 
 
 class Catalogue:
@@ -62,14 +65,24 @@ def read_profiles(path: Path) -> tuple[Profile, ...]:
     """The profile in a YAML file, or those in a table. Parsed once until the file changes."""
     try:
         status = path.stat()
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", file=path) from None
-    return _parse(path, status.st_mtime_ns, status.st_size)
+    except OSError:
+        raise InputError(missing_file(path)) from None
+    return _parse(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=256)
-def _parse(path: Path, _modified_ns: int, _size: int) -> tuple[Profile, ...]:
-    return (read_profile(path),)
+def _parse(path: Path, _stamp: tuple[int, ...]) -> tuple[Profile, ...]:
+    if path.suffix.casefold() in _YAML_SUFFIXES:
+        return (read_profile(path),)
+    if path.suffix.casefold() not in PROFILE_SUFFIXES:
+        raise InputError(
+            "a profile is a .yaml file or a .csv table; save a spreadsheet as CSV, and convert "
+            "trtexec's JSON with `sagsim profile import`",
+            file=path,
+        )
+    from sim.hardware.tables import read_table_profiles  # Loads NumPy, which YAML does not need.
+
+    return read_table_profiles(path)
 
 
 @cache

@@ -1,0 +1,92 @@
+"""Profiles as text for a terminal."""
+
+import textwrap
+from collections.abc import Sequence
+
+from sim.hardware.catalogue import Catalogue
+from sim.hardware.cuts import best_cuts, cut_names, stages_s
+from sim.hardware.profile import Profile
+from sim.hardware.replay import Split
+
+
+def list_profiles(catalogue: Catalogue, models: Sequence[str]) -> str:
+    profiles = [catalogue.get(model, name) for model in models for name in catalogue.devices(model)]
+    return _aligned(
+        ("model", "device", "kind", "blocks", "total (ms)"),
+        [
+            (each.model, each.device, each.provenance.kind, len(each.blocks), _ms(each.total_s))
+            for each in profiles
+        ],
+        texts=3,
+    )
+
+
+def describe_profile(profile: Profile) -> str:
+    rows = [("input", "", "", _kilobytes(profile.input))]
+    for block in profile.blocks:
+        size = "" if block is profile.blocks[-1] else _kilobytes(block.output_bits(32))
+        rows.append((block.name, _ms(block.time), _ms(block.std) if block.std else "", size))
+    total = f"The blocks add up to {_ms(profile.total_s)} ms"
+    if profile.unsplit_time:
+        gap = profile.total_s / profile.unsplit_time - 1
+        total += f"; the unsplit model takes {_ms(profile.unsplit_time)} ms ({100 * gap:+.1f} %)"
+    provenance = profile.provenance
+    notes = {
+        "Source": provenance.source,
+        "Method": provenance.method,
+        "Settings": "; ".join(f"{key}: {value}" for key, value in provenance.settings.items()),
+        "Limits": provenance.limits,
+    }
+    return "\n".join(
+        [
+            f"{profile.model} on {profile.device} ({provenance.kind})\n",
+            _aligned(("block", "time (ms)", "std (ms)", "output (kB)"), rows, texts=1),
+            f"\n{total}.",
+            *(
+                textwrap.fill(f"{label}: {text}", 100, subsequent_indent="  ")
+                for label, text in notes.items()
+                if text
+            ),
+        ]
+    )
+
+
+def describe_split(split: Split, server: str, rate_bps: float) -> str:
+    names, rows = cut_names(split), []
+    for cut, name in enumerate(names):
+        parts_s = stages_s(split, server, cut, rate_bps)
+        sent = _kilobytes(split.upload_bits[cut])
+        rows.append((cut, name, sent, *map(_ms, (*parts_s, sum(parts_s)))))
+    headings = ("cut", "after", "sent (kB)", "terminal (ms)", "link (ms)", "server (ms)")
+    best = [
+        (entry.cut, names[entry.cut], f"{entry.from_bps / 1e6:,.3f}")
+        for entry in best_cuts(split, server)
+    ]
+    return "\n\n".join(
+        [
+            f"One task at {rate_bps / 1e6:g} Mbit/s, with no queueing:",
+            _aligned((*headings, "total (ms)"), rows, texts=2),
+            _aligned(("best cut", "after", "from (Mbit/s)"), best, texts=2),
+        ]
+    )
+
+
+def _ms(seconds: float) -> str:
+    return f"{1e3 * seconds:,.3f}"
+
+
+def _kilobytes(bits: float) -> str:
+    return f"{bits / 8000:,.1f}"
+
+
+def _aligned(headings: Sequence[str], rows: Sequence[Sequence[object]], texts: int) -> str:
+    """The first `texts` columns to the left, and the numbers after them to the right."""
+    lines = [headings, *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if column < texts else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ).rstrip()
+        for line in lines
+    )

@@ -1,0 +1,186 @@
+"""Profiles from a table with a row for each block."""
+
+import math
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from sim.hardware.profile import Profile, Provenance
+from sim.inputs.errors import InputError, KeyProblem
+from sim.inputs.header import folded
+from sim.inputs.model import checked
+from sim.inputs.table import Table, read_table
+from sim.inputs.units import SIZE, TIME, Kind
+
+MOST_ROWS = 20_000
+
+_ENDINGS = {
+    TIME: {"ms": 1e-3, "us": 1e-6, "s": 1.0},
+    SIZE: {"bytes": 8.0, "bits": 1.0},
+}
+_TOTALS = ("total", "sum")
+
+
+def _with_units(kind: Kind, *stems: str) -> tuple[str, ...]:
+    return tuple(f"{stem}_{ending}" for stem in stems for ending in _ENDINGS[kind]) + stems
+
+
+_COLUMNS = {
+    "block": ("block", "layer", "name", "block name", "layer name"),
+    "time": ("mean", "average", "avg", "mean time", "latency", "time", "average_ms"),
+    "std": _with_units(TIME, "std", "stdev", "std dev"),
+    "output_elements": ("output_elements", "elements"),
+    "output": _with_units(SIZE, "output", "output_size", "size"),
+    "last_layer": ("last_layer",),
+    **{name: (name,) for name in ("model", "device", "kind", "source", "method", "limits")},
+}
+
+
+class BlockTable:
+    """The rows of a user's table as profile entries, in which an empty cell is left out."""
+
+    def __init__(self, path: Path, required: tuple[str, ...]) -> None:
+        self.table = table = read_table(path, _COLUMNS, ("block", *required))
+        if len(table) > MOST_ROWS:
+            raise InputError(f"has more than the limit of {MOST_ROWS:,} rows", file=path)
+        self.names = table.texts("block")
+        self.times_s = _quantities(table, "time", TIME)
+        self._stds_s = _quantities(table, "std", TIME)
+        self._output_bits = _quantities(table, "output", SIZE)
+        self._elements = _quantities(table, "output_elements", None)
+
+    def input_bits(self, rows: list[int]) -> float | None:
+        """The size in the row named `input`, if these rows begin with one."""
+        if self.names[rows[0]].casefold() != "input":
+            return None
+        bits = self._output_bits[rows[0]]
+        if bits is None:
+            raise self.table.error(
+                rows[0], "block", "give the input's size as stored, in a column output_bytes"
+            )
+        return bits
+
+    def block_rows(self, rows: list[int]) -> list[int]:
+        """Without the input's row, and without a last row that adds up the others."""
+        if self.names[rows[0]].casefold() == "input" and not self.times_s[rows[0]]:
+            rows = rows[1:]
+        if len(rows) > 1 and folded(self.names[rows[-1]]) in _TOTALS:
+            *rows, last = rows
+            total_s, stated_s = sum(self.times_s[row] or 0 for row in rows), self.times_s[last]
+            if stated_s and not math.isclose(total_s, stated_s, rel_tol=0.01):
+                cause = f"the rows above add up to {1e3 * total_s:g} ms, not to this total"
+                raise self.table.error(last, "time", cause)
+        return rows
+
+    def time_s(self, row: int) -> float:
+        seconds = self.times_s[row]
+        if seconds is None:
+            raise self.table.error(row, "time", "is empty")
+        return seconds
+
+    def entry(self, row: int, time_s: float) -> dict[str, Any]:
+        entry: dict[str, Any] = {"name": self.names[row], "time": f"{time_s} s"}
+        if self._stds_s[row] is not None:
+            entry["std"] = f"{self._stds_s[row]} s"
+        if self._elements[row] is not None:
+            entry["output_elements"] = self._elements[row]
+        elif self._output_bits[row] is not None:
+            entry["output"] = f"{self._output_bits[row]} bit"
+        return entry
+
+    def profile(self, data: dict[str, Any], rows: list[int]) -> Profile:
+        """Validate `data`, whose blocks came from `rows`, and blame the right line."""
+        try:
+            return checked(Profile, data, None, None)
+        except KeyProblem as problem:
+            match problem.path:
+                case ("blocks", int(index), *keys):
+                    row, column = rows[index], keys[0] if keys else "block"
+                case _:
+                    row, column = rows[0] if rows else 0, problem.path[-1]
+            column = "block" if column == "name" else str(column)
+            raise self.table.error(row, column, problem.cause) from None
+
+
+def read_table_profiles(
+    path: Path, model: str | None = None, device: str | None = None, input_bits: float | None = None
+) -> tuple[Profile, ...]:
+    """A profile for each model and device. `model` and `device` pick rows, or name them all."""
+    blocks = BlockTable(path, required=("time",))
+    table = blocks.table
+    models, devices = _labels(table, "model", model), _labels(table, "device", device)
+    groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for row, (row_model, row_device) in enumerate(zip(models, devices, strict=True)):
+        groups[row_model.casefold(), row_device.casefold()].append(row)
+    notes = {key: table.texts(key) for key in Provenance.model_fields if key in table}
+
+    profiles = []
+    for (group_model, group_device), rows in groups.items():
+        if (model or group_model).casefold() != group_model:
+            continue
+        if (device or group_device).casefold() != group_device:
+            continue
+        bits = input_bits or blocks.input_bits(rows)
+        if bits is None:
+            raise table.error(
+                rows[0],
+                "block",
+                "the size of the input is missing: begin with a row named input that has it in "
+                "a column output_bytes, or use `sagsim profile import --input-size`",
+            )
+        provenance = {"source": f"The table {path.name}."} | {
+            key: texts[row] for key, texts in notes.items() for row in reversed(rows) if texts[row]
+        }
+        own_rows = blocks.block_rows(rows)
+        data = {
+            "model": models[rows[0]],
+            "device": devices[rows[0]],
+            "provenance": provenance,
+            "input": f"{bits} bit",
+            "blocks": [blocks.entry(row, blocks.time_s(row)) for row in own_rows],
+        }
+        profiles.append(blocks.profile(data, own_rows))
+    if not profiles:
+        held = ", ".join(" on ".join(key) for key in groups)
+        raise InputError(f"has no rows for that model and device, only for {held}", file=path)
+    return tuple(profiles)
+
+
+def _labels(table: Table, column: str, given: str | None) -> list[str]:
+    """A name for each row. An empty cell repeats the one above, as under a merged cell."""
+    if column not in table:
+        if given is None:
+            raise InputError(
+                f"has no column {column!r}: add one, or use `sagsim profile import --{column}`",
+                file=table.path,
+            )
+        return [given] * len(table)
+    labels: list[str] = []
+    for text in table.texts(column):
+        if not text and not labels:
+            raise table.error(0, column, "is empty")
+        labels.append(text or labels[-1])
+    return labels
+
+
+def _quantities(table: Table, column: str, kind: Kind | None) -> list[float | None]:
+    """SI values. A time or a size must have its unit in the heading or in each cell."""
+    if column not in table:
+        return [None] * len(table)
+    factor = 1.0
+    if kind and not table.unit(column):
+        heading = folded(table.header(column))
+        endings = [scale for ending, scale in _ENDINGS[kind].items() if heading.endswith(ending)]
+        if endings:
+            factor, kind = endings[0], None
+        else:
+            for row, text in enumerate(table.texts(column)):
+                if text[-1:].isdigit() and text != "0":
+                    example = f"{table.header(column)} ({'ms' if kind is TIME else 'bytes'})"
+                    cause = f"{text} needs a unit, in the cell or in the heading: {example}"
+                    raise table.error(row, column, cause)
+    values = (table.numbers(column, kind, blank=math.nan) * factor).tolist()
+    for row, value in enumerate(values):
+        if value < 0:
+            raise table.error(row, column, "must not be negative")
+    return [None if math.isnan(value) else value for value in values]
