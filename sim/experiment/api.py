@@ -1,0 +1,50 @@
+"""`simulate`: from a scenario to its results."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sim.experiment.folder import Scratch
+from sim.experiment.preflight import preflight
+from sim.experiment.results import Results
+from sim.experiment.snapshot import Snapshot
+from sim.experiment.user_code import UserCode
+from sim.inputs.errors import InputError
+from sim.scenario.loading import Scenario, load
+
+
+def simulate(
+    scenario: Scenario | str | Path | Mapping[str, Any],
+    *,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    plugins: Sequence[str | Path] = (),
+    resume: bool = False,
+    cluster: str | None = None,
+    progress: bool = True,
+) -> Results:
+    """Run every replication of every point of `scenario`.
+
+    `out` is a new or empty folder to keep the results in. Without it they lie in a temporary
+    folder, which is removed with the returned object. `resume` finishes the run in `out`.
+    `workers` defaults to one for each core. `plugins` are files that register policies.
+    `cluster` is the address of a Dask scheduler, or `local`.
+    """
+    if resume and out is None:
+        raise InputError("--resume needs --out, the folder of the run to finish")
+    code = UserCode.load(plugins)
+    if not isinstance(scenario, Scenario):
+        scenario = load(scenario)
+    workload = preflight(scenario)
+
+    from sim.experiment.runner import Runner  # Slow to import, so it comes after the checks.
+
+    runner = Runner(Snapshot(scenario, code), workload, workers, cluster, progress)
+    if out is not None:
+        return Results(runner.run_in(Path(out).expanduser(), resume))
+    scratch = Scratch()
+    try:
+        return Results(runner.run_in(scratch.path, resume=False, resumable=False), scratch)
+    except BaseException:
+        scratch.remove()
+        raise

@@ -1,0 +1,72 @@
+"""The sweep's axes as columns of the result tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sim.experiment.metrics import TASK_METRICS
+
+if TYPE_CHECKING:
+    from sim.scenario.loading import Scenario
+
+Label = str | float
+Labels = dict[str, Label]
+
+# An axis may have any name, and these are the names of other columns.
+_TAKEN = {
+    *TASK_METRICS,
+    *("point", "replication", "replications", "metric", "best", "other", "difference"),
+    *("terminal", "server", "task", "status", "cause", "cut", "cost", "node", "group", "kind"),
+    *("overloaded", "handovers", "return", "accuracy", "utilisation", "serving", "satellite"),
+    *("up", "snr", "b", "s", "c", "reward", "value", "low", "high", "unit", "mean", "ci", "runs"),
+}
+_UNITS = ("_s", "_j", "_m", "_ci", "_utilisation")
+
+
+@dataclass(frozen=True)
+class Column:
+    """One axis. Its labels are all numbers or all text, so that the column has one type."""
+
+    name: str
+    labels: Sequence[Label]
+    texts: Sequence[str]
+    unit: str | None
+    is_policy: bool
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.labels[0], str)
+
+
+def sweep_columns(scenario: Scenario) -> list[Column]:
+    columns = []
+    for axis in scenario.axes:
+        is_taken = axis.name in _TAKEN or ("." not in axis.name and axis.name.endswith(_UNITS))
+        name = f"sweep.{axis.name}" if is_taken else axis.name
+        columns.append(Column(name, axis.labels, axis.texts, axis.unit, axis.is_policy))
+    return columns
+
+
+def point_labels(columns: Sequence[Column], point: int) -> Labels:
+    """The labels of a point. The last axis varies fastest."""
+    labels = {}
+    for column in reversed(columns):
+        point, place = divmod(point, len(column.labels))
+        labels[column.name] = column.labels[place]
+    return dict(reversed(labels.items()))
+
+
+def policy_name(columns: Sequence[Column], labels: Mapping[str, Any]) -> str:
+    return " + ".join(labels[column.name] for column in columns if column.is_policy)
+
+
+def describe(columns: Sequence[Column], labels: Mapping[str, Any]) -> str:
+    """`path = value` for each column, as the user typed it."""
+    return ", ".join(f"{column.name} = {typed(column, labels)}" for column in columns)
+
+
+def typed(column: Column, labels: Mapping[str, Any]) -> str:
+    label = labels[column.name]
+    return label if isinstance(label, str) else column.texts[column.labels.index(label)]

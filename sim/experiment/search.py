@@ -1,0 +1,149 @@
+"""Where a noisy response crosses a target: bisection that adds replications where it is unsure.
+
+The search works on the places 0..steps of a grid, and knows nothing of scenarios. It is a
+generator that yields the runs it needs, so that many searches can share one pool of workers.
+"""
+
+import math
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations, pairwise
+
+from sim.experiment.statistics import interval, paired
+
+FIRST_REPLICATIONS = 5
+# Stricter than the 95 % of the answer, because a probe is looked at again as replications double.
+_VERDICT_CONFIDENCE = 0.99
+# Every pair of probes is tried for a turn in the response, which needs a stricter test again.
+_TURN_CONFIDENCE = 0.999
+_SCAN_STEPS = 4
+
+Wanted = dict[int, int]  # How many replications each place must have before the search goes on.
+
+
+class Verdict(StrEnum):
+    MEETS = "meets"
+    FAILS = "fails"
+    UNCLEAR = "unclear"
+
+
+class Status(StrEnum):
+    FOUND = "found"
+    ALWAYS = "always"
+    NEVER = "never"
+    UNCLEAR = "unclear"
+    NOT_MONOTONIC = "not_monotonic"
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """`meets` and `fails` are the nearest places on each side that are clear of noise."""
+
+    status: Status
+    meets: int | None
+    fails: int | None
+    monotonic: bool
+
+
+class Search:
+    def __init__(
+        self, steps: int, width: int, target: float, higher_is_better: bool, max_replications: int
+    ) -> None:
+        """Stop once a place that meets the target is within `width` of one that fails it."""
+        self.steps = steps
+        self.width = width
+        self.target = target
+        self.sign = 1 if higher_is_better else -1
+        self.max_replications = max_replications
+        self.samples: dict[int, list[float]] = {}  # The caller fills in what `run` asks for.
+        self._verdicts: dict[tuple[int, int], Verdict] = {}
+
+    def run(self) -> Generator[Wanted, None, None]:
+        level = FIRST_REPLICATIONS
+        yield {round(self.steps * k / _SCAN_STEPS): level for k in range(_SCAN_STEPS + 1)}
+        while True:
+            for place in (0, self.steps):
+                if len(self._switches()) != 1:
+                    yield from self._judge(place, level)
+            yield from self._narrow(level)
+            if self._is_settled() or level >= self.max_replications:
+                return
+            level = min(2 * level, self.max_replications)
+
+    def verdict(self, place: int) -> Verdict:
+        key = place, len(self.samples[place])
+        if key not in self._verdicts:
+            self._verdicts[key] = self._verdict_on(self.samples[place])
+        return self._verdicts[key]
+
+    def _verdict_on(self, sample: list[float]) -> Verdict:
+        mean, half_width = interval(sample, _VERDICT_CONFIDENCE)
+        margin = self.sign * (mean - self.target)
+        if margin >= half_width:
+            return Verdict.MEETS
+        # A metric that is undefined, such as latency when nothing finishes, meets no target.
+        return Verdict.FAILS if margin < -half_width or math.isnan(mean) else Verdict.UNCLEAR
+
+    def crossing(self) -> Crossing:
+        switches = self._switches()
+        if len(switches) > 1:
+            return Crossing(Status.NOT_MONOTONIC, None, None, monotonic=False)
+        monotonic = not self._turns()
+        if switches:
+            low, high = switches[0]
+            meets, fails = (low, high) if self.verdict(low) is Verdict.MEETS else (high, low)
+            return Crossing(Status.FOUND, meets, fails, monotonic)
+        verdicts = {self.verdict(place) for place in self.samples}
+        if verdicts == {Verdict.FAILS}:
+            return Crossing(Status.NEVER, None, None, monotonic)
+        if verdicts == {Verdict.MEETS}:
+            return Crossing(Status.ALWAYS, None, None, monotonic)
+        return Crossing(Status.UNCLEAR, None, None, monotonic)
+
+    def _judge(self, place: int, level: int) -> Generator[Wanted, None, Verdict]:
+        """Double the replications at `place`, up to `level`, until its verdict is clear."""
+        if place not in self.samples:
+            yield {place: FIRST_REPLICATIONS}
+        while self.verdict(place) is Verdict.UNCLEAR and len(self.samples[place]) < level:
+            yield {place: min(2 * len(self.samples[place]), level)}
+        return self.verdict(place)
+
+    def _narrow(self, level: int) -> Generator[Wanted, None, None]:
+        """Bisect from each side in turn for the last place whose verdict is clear."""
+        for side in (0, 1):
+            switches = self._switches()
+            if len(switches) != 1:
+                return
+            clear, beyond = switches[0][side], switches[0][1 - side]
+            wanted = self.verdict(clear)
+            while abs(beyond - clear) > 1 and not self._is_settled():
+                middle = (clear + beyond) // 2
+                if (yield from self._judge(middle, level)) is wanted:
+                    clear = middle
+                else:
+                    beyond = middle
+
+    def _is_settled(self) -> bool:
+        switches = self._switches()
+        if len(switches) == 1:
+            return switches[0][1] - switches[0][0] <= self.width
+        return bool(switches) or not self._unclear((0, self.steps))
+
+    def _unclear(self, places: Iterable[int]) -> list[int]:
+        return [place for place in places if self.verdict(place) is Verdict.UNCLEAR]
+
+    def _switches(self) -> list[tuple[int, int]]:
+        """Neighbouring clear probes of which one meets the target and the other fails it."""
+        verdicts = ((place, self.verdict(place)) for place in sorted(self.samples))
+        clear = [(place, verdict) for place, verdict in verdicts if verdict is not Verdict.UNCLEAR]
+        return [(low, high) for (low, one), (high, other) in pairwise(clear) if one is not other]
+
+    def _turns(self) -> bool:
+        """Whether the response both rises and falls beyond noise."""
+        directions = set()
+        for low, high in combinations(sorted(self.samples), 2):
+            change, half_width = paired(self.samples[high], self.samples[low], _TURN_CONFIDENCE)
+            if abs(change) > half_width + 1e-9 * abs(self.target):
+                directions.add(change > 0)
+        return len(directions) == 2

@@ -1,0 +1,103 @@
+"""Plans for queues whose answer is known in closed form."""
+
+from pathlib import Path
+
+import pytest
+
+from sim import plan as command
+from sim.experiment.planning import plan
+from sim.inputs.document import dump_yaml
+from sim.inputs.spreadsheet import read_csv
+
+RATE = "terminals.camera.arrivals.rate"
+COUNT = "terminals.camera.count"
+
+
+def queue(arrivals, task, **rest):
+    return {
+        "radio": {"channel": {"type": "fixed", "efficiency": 1}},
+        "uavs": {"relay": {"count": 1, "bandwidth": "1 MHz"}},
+        "terminals": {"camera": {"count": 1, "arrivals": arrivals}},
+        "tasks": {"job": task},
+        **rest,
+    }
+
+
+def bursts(task, **rest):
+    """Every terminal has one task at the same instant."""
+    return queue({"type": "periodic", "interval": "1 s"}, task, duration="1 s", **rest)
+
+
+def test_largest_load_of_an_mm1_queue():
+    # P(T <= d) = 1 - exp(-(mu - rate) d), which is 0.95 at rate = 100 - ln(20) / 0.05 = 40.085.
+    task = {"server_time": {"exponential": "10 ms"}, "deadline": "50 ms"}
+    scenario = queue({"type": "poisson", "rate": "1/s"}, task, duration="40 s", warmup="1 s")
+    found = plan(scenario, RATE, ("10/s", "90/s"), 0.95, max_replications=20, workers=1)
+    answer = found.answers.iloc[0]
+    assert (answer["status"], answer["unit"], answer["monotonic"]) == ("found", "/s", True)
+    assert answer["value"] == answer["low"] < 40.085 < answer["high"] < answer["low"] + 10
+    assert answer["runs"] == found.probes["replications"].sum() <= answer["grid_runs"] / 5
+    assert found.probes["replications"].max() == 20
+
+
+def test_most_terminals_for_each_point_of_the_sweep():
+    # n tasks at once on c workers are all done after ceil(n / c) * 10 ms.
+    sweep = {"uavs.relay.workers": [1, 3], COUNT: [1, 2]}
+    scenario = bursts({"server_time": "10 ms", "deadline": "175 ms"}, sweep=sweep)
+    answers = plan(scenario, COUNT, ("1", "64"), 1, workers=1).answers
+    assert answers[["value", "low", "high"]].to_numpy().tolist() == [[17, 17, 18], [51, 51, 52]]
+    assert list(answers["policy"]) == ["workers 1", "workers 3"]
+    assert (answers["runs"] <= answers["grid_runs"] / 5).all()
+
+
+def test_an_axis_cannot_set_the_varied_key_back():
+    sweep = {"terminals.camera": {"few": {"count": 2}}}
+    scenario = bursts({"server_time": "10 ms", "deadline": "55 ms"}, sweep=sweep)
+    assert list(plan(scenario, COUNT, (1, 9), 1, workers=1).answers["value"]) == [5]
+
+
+def planned(capsys, scenario, *words):
+    Path("queue.yaml").write_text(dump_yaml(scenario))
+    status = command.main(["queue.yaml", *words])
+    captured = capsys.readouterr()
+    return status, captured.out + captured.err
+
+
+def test_least_bandwidth_for_a_latency_on_two_workers(capsys):
+    # 100 kbit at 1 bit/s/Hz take 30 ms at 3.33 MHz.
+    words = ["--vary", "uavs.relay.bandwidth", "--between", "500kHz", "10MHz", "--target", "30ms"]
+    scenario = bursts({"upload": "100 kbit"})
+    status, out = planned(capsys, scenario, *words, "--out=out", "--workers=2")
+    answer = read_csv(Path("out/answers.csv")).iloc[0]
+    assert status == 0
+    assert answer["high"] - 0.11 < answer["low"] < 10 / 3 < answer["high"] == answer["value"]
+    assert f"at least {answer['value']} MHz" in out
+    assert {"plan.png", "plan.pdf", "probes.csv"} <= {path.name for path in Path("out").iterdir()}
+    assert planned(capsys, scenario, *words, "--out=out")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("between", "status", "expected"),
+    [
+        (["1", "4"], 0, "meets the target from 1 to 4"),
+        (["8", "20"], 0, "cannot meet the target from 8 to 20; the best is 62.5 ± 0.0 % at 8"),
+        (["1.5", "20"], 2, "--vary: terminals.camera.count: expected a whole number"),
+    ],
+)
+def test_without_an_answer_it_says_why(capsys, between, status, expected):
+    scenario = bursts({"server_time": "10 ms", "deadline": "55 ms"})
+    words = ["--vary", COUNT, "--between", *between, "--target", "99%", "--no-report"]
+    found, out = planned(capsys, scenario, *words)
+    assert (found, expected in out) == (status, True)
+    assert Path("results").exists() == (status == 0)
+
+
+def test_a_response_that_is_not_monotonic(capsys):
+    Path("hump.py").write_text(
+        "from sim.policy.registry import register\n"
+        "register('metric', 'hump')(lambda tasks: abs(len(tasks) - 5))"
+    )
+    scenario = bursts({"server_time": "1 ms"}, metric="hump")
+    words = ["--vary", COUNT, "--between", "1", "9", "--target", "2", "--plugin", "hump.py"]
+    out = planned(capsys, scenario, *words, "--no-report")[1]
+    assert "not monotonic: of the values tried, it meets the target only at 3, 5 and 7" in out
