@@ -105,7 +105,7 @@ class Loop(Polyline):
         times_s, x, y, z = zip(*knots, strict=True)
         super().__init__([t_s - ahead_s for t_s in times_s], x, y, z)
         self._first = first
-        self._period_s = times_s[-1] - times_s[first]
+        self._period_s = knots[-1][0] - knots[first][0]
 
     def _seek(self, t_s: float) -> None:
         times_s, first = self._times_s, self._first

@@ -1,14 +1,20 @@
 """Read files of two-line element sets."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sim.inputs.errors import InputError
+from sim.inputs.errors import InputError, shown
 from sim.inputs.text import read_text
 from sim.scenario.parsed import parsed_once
 
 _LINE_LENGTH = 69
 _LARGEST_BYTES = 20_000_000
+_ANGLE, _POWER = r"[ \d]{3}\.\d{4}", r"[-+ ][ \d]{5}[-+ ]\d"
+_LAYOUTS = {
+    "1": rf"1 [ \w]{{6}} .{{8}} [ \d]{{5}}\.\d{{8}} [-+ 0]\.\d{{8}} {_POWER} {_POWER} [ \d]+",
+    "2": rf"2 [ \w]{{5}} {_ANGLE} {_ANGLE} [ \d]{{7}} {_ANGLE} {_ANGLE} [ \d]{{2}}\.[ \d]+",
+}
 
 
 class Satellite(NamedTuple):
@@ -34,10 +40,12 @@ def read_elements(path: Path) -> list[Satellite]:
         if line.strip() and not line.lstrip().startswith("#")
     )
     satellites: dict[str, Satellite] = {}
-    name = ""
+    name, name_at = "", 0
     for at, first in lines:
         if not _is_elements(first):
-            name = first.removeprefix("0 ")
+            if name and satellites:  # Any text may stand above the first satellite.
+                break
+            name, name_at = first.removeprefix("0 "), at
             continue
         second_at, second = next(lines, (at, ""))
         _check(path, at, first, "1")
@@ -54,6 +62,8 @@ def read_elements(path: Path) -> list[Satellite]:
         raise InputError(
             "holds no two-line elements: pairs of lines that start with '1 ' and '2 '", file=path
         )
+    if name:
+        raise InputError(f"{shown(name)} has no elements below it", file=path, line=name_at)
     return list(satellites.values())
 
 
@@ -66,12 +76,11 @@ def _check(path: Path, at: int, line: str, which: str) -> None:
     """Refuse a damaged line, which sgp4's fast parser would misread in silence."""
     from sgp4.io import compute_checksum
 
-    points = (23, 34) if which == "1" else (11, 20, 37, 46, 54)
     if not line.startswith(which) or not _is_elements(line):
         cause = f"expected line {which} of an element set"
     elif len(line) != _LINE_LENGTH:
         cause = f"has {len(line)} characters, not {_LINE_LENGTH}; its spacing must be kept as it is"
-    elif not line.isascii() or any(line[column] != "." for column in points):
+    elif not line.isascii() or not re.fullmatch(_LAYOUTS[which], line):
         cause = "has fields out of their columns, or characters that do not belong in it"
     elif line[-1] != str(checksum := compute_checksum(line)):
         cause = f"ends in the checksum {line[-1]}, but adds up to {checksum}"

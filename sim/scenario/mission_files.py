@@ -17,6 +17,8 @@ _LARGEST_BYTES = 20_000_000
 _WPL_FIELDS = 12
 _WINGED_VEHICLES = (1, *range(19, 26))  # MAV_TYPE: fixed wing, and the VTOLs.
 LAST_NAVIGATION = 95  # MAV_CMD_NAV_LAST: the commands below it move the vehicle.
+TAKEOFFS = 22, 84
+ABOVE_SEA = 0, 5  # MAV_FRAME
 
 
 class Item(NamedTuple):
@@ -31,6 +33,10 @@ class Item(NamedTuple):
     latitude: float
     longitude: float
     altitude_m: float
+
+    @property
+    def has_place(self) -> bool:
+        return self.command < LAST_NAVIGATION and bool(self.latitude or self.longitude)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,16 +140,20 @@ def _number(value: Any) -> float:
 
 
 def _mission(path: Path, home: Item | None, speed: float | None, items: list[Item]) -> Mission:
-    placed = [
-        item
-        for item in items
-        if item.command < LAST_NAVIGATION and (item.latitude or item.longitude)
-    ]
+    placed = [item for item in items if item.has_place]
     if not placed:
         raise InputError("holds no waypoints", file=path)
     altitude_m = None
-    if home and (home.latitude or home.longitude):
+    if home and home.has_place:
         altitude_m = home.altitude_m
+        # Nothing takes off downwards: the writer labelled heights above home as above the sea.
+        if any(
+            item.command in TAKEOFFS
+            and item.frame in ABOVE_SEA
+            and 0 < item.altitude_m < altitude_m
+            for item in items
+        ):
+            altitude_m = 0.0
     else:
         home = placed[0]
     origin = Origin(latitude=home.latitude, longitude=home.longitude)

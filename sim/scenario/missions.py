@@ -5,17 +5,17 @@ from math import hypot, pi
 from sim.inputs.errors import InputError
 from sim.physics.motion import Knot, Loop, Position, Track, through
 from sim.scenario.geography import Origin, TooFar
-from sim.scenario.mission_files import LAST_NAVIGATION, Item, Mission
+from sim.scenario.mission_files import ABOVE_SEA, LAST_NAVIGATION, TAKEOFFS, Item, Mission
 
 # MAV_CMD
 _WAYPOINTS = (16, 82)  # A spline is flown straight.
 _LOITER_FOR_EVER, _LOITER_TURNS, _LOITER_TIME, _LOITER_TO_ALTITUDE = 17, 18, 19, 31
-_RETURN, _LANDINGS, _TAKEOFFS = 20, (21, 85), (22, 84)
+_RETURN, _LANDINGS = 20, (21, 85)
 _DELAY, _JUMP, _CHANGE_SPEED = 93, 177, 178
 _POINT_CAMERA = 80
 _CHANGE_ALTITUDE, _REPOSITION, _JUMP_TO_TAG = (113, 186), 192, 601
 # MAV_FRAME. The ground is flat, so heights above terrain are heights above home.
-_ABOVE_SEA, _ABOVE_HOME = (0, 5), (3, 6, 10, 11)
+_ABOVE_HOME = 3, 6, 10, 11
 
 _DEFAULT_SPEED = 5.0
 _MOST_STEPS = 100_000
@@ -63,11 +63,7 @@ class _Flight:
         self.fixed_speed = speed
         self.usual_speed = self.speed = speed or mission.speed or _DEFAULT_SPEED
         self.climb = climb
-        placed = [
-            item
-            for item in mission.items
-            if item.command < LAST_NAVIGATION and (item.latitude or item.longitude)
-        ]
+        placed = [item for item in mission.items if item.has_place]
         try:
             east, north = origin.metres(
                 [mission.home.latitude, *(item.latitude for item in placed)],
@@ -87,9 +83,12 @@ class _Flight:
 
     def obey(self, item: Item) -> None:
         command, (first, second, third, _) = item.command, item.params
+        in_space = item.has_place or (command < LAST_NAVIGATION and item.altitude_m)
+        if in_space and item.frame not in (*ABOVE_SEA, *_ABOVE_HOME):
+            raise self.mission.error(item, f"frame {item.frame} has no latitude and longitude")
         x, y, z = self.at
         point = self.points.get(item, (x, y))
-        if command in _TAKEOFFS:
+        if command in TAKEOFFS:
             self.go(x, y, self.height_m(item))
             self.go(*point, self.at[2])
         elif command in (*_LANDINGS, _RETURN):
@@ -123,10 +122,6 @@ class _Flight:
             return self.at[2]
         if item.frame in _ABOVE_HOME:
             home_m = 0.0
-        elif item.frame not in _ABOVE_SEA:
-            raise self.mission.error(
-                item, f"frame {item.frame} is not one of latitude and longitude"
-            )
         elif home_m is None:
             raise self.mission.error(item, "its altitude is above sea level, but there is no home")
         if item.altitude_m < home_m:

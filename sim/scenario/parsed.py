@@ -19,6 +19,7 @@ def parsed_once(read: Callable[Concatenate[Path, P], T]) -> Callable[Concatenate
     @wraps(read)
     def current(path: Path, /, *args: P.args, **kwargs: P.kwargs) -> T:
         status = path.stat()
-        return remembered((status.st_size, status.st_mtime_ns), path, *args, **kwargs)
+        stamp = status.st_size, status.st_mtime_ns
+        return remembered(stamp, path, *args, **kwargs)  # type: ignore[arg-type]
 
     return current
