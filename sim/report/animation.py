@@ -25,7 +25,7 @@ def animation(folder: ResultFolder) -> dict[str, Any] | None:
     scenes = {name: read_scene(folder, point) for name, point in points}
     if not any(scene.moving or not scene.tracks["up"].all() for scene in scenes.values()):
         return None
-    low, high = bounds(list(scenes.values()), folder.manifest.area_m)
+    low, high = bounds(list(scenes.values()), folder.area_m)
     step_m = max(high - low) / VIEW_STEPS
     caption = f"The first replication{lineup.where}."
     if max((scene.nodes["kind"] == "terminal").sum() for scene in scenes.values()) > MOST_TERMINALS:

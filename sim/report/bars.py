@@ -1,5 +1,6 @@
 """Panels with a row for each policy."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,8 +19,9 @@ def rows_height_in(rows: int) -> float:
     return 0.75 + 0.2 * max(rows, 2)
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Axes, names: Sequence[str], title: str | None = None) -> None:
     """Label rows 0, 1, ... from the top down."""
+    axes.set_ylabel(textwrap.fill(title or "", max(12, 3 * len(names))))
     axes.set_yticks(range(len(names)), [shorten(name, 30) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -56,8 +58,8 @@ def stacked_bars(
         if parts[part].any():
             axes.barh(range(len(parts)), parts[part], 0.68, left=starts[part], color=color)
             handles[str(part)] = Patch(color=color)
-    name_rows(axes, [str(name) for name in parts.index])
+    name_rows(axes, [str(name) for name in parts.index], row_title)
     axes.yaxis.grid(False)
-    axes.set(xlabel=label, ylabel=row_title, xlim=(0, 1.03 * parts.sum(axis=1).max() or 1))
+    axes.set(xlabel=label, xlim=(0, 1.03 * parts.sum(axis=1).max() or 1))
     legend_above(figure, handles)
     return figure, axes

@@ -32,7 +32,7 @@ _NETWORK = (
     pass_charts,
     timeline_charts,
 )
-_ISCC = (iscc_charts, task_charts, action_charts)
+_ISCC = (iscc_charts, class_charts, task_charts, action_charts)
 
 
 class Figures(dict[str, Figure]):

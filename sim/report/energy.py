@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from sim.report.bars import stacked_bars
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
-from sim.report.metrics import intervals_note
+from sim.report.metrics import intervals_note, spans_decades
 from sim.report.network import pictured, time_scale
 from sim.report.style import INK, PAGE_IN, PALETTE, legend_above, new_figure, policy_handles
 from sim.report.sweep import places
@@ -41,8 +41,7 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     if across and (not sweep.line_axes or across.name.startswith(("policies", "objective"))):
         traced = [across]
     columns = [energy, latency, f"{energy}_ci", f"{latency}_ci"]
-    shed = folder.summary.reindex(columns=["drop_rate", "lost_rate", "unfinished_rate"]).sum(axis=1)
-    table = folder.summary[columns].assign(sheds=shed > MOST_SHED)
+    table = folder.summary[columns].assign(sheds=folder.not_finished() > MOST_SHED)
     lines = {
         name: table.loc[[sweep.point({**line, **at}) for at in places(traced)]].dropna(
             subset=[energy, latency]
@@ -70,7 +69,7 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     ring = {"marker": "o", "markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.6}
     handles["Pareto front"] = Line2D([], [], color=INK, lw=0.7, ls="--", **ring)  # type: ignore[arg-type]
     for metric, scale in ((energy, "xscale"), (latency, "yscale")):
-        if 0 < 40 * shown[metric].min() < shown[metric].max():
+        if spans_decades(shown[metric].to_numpy()):
             axes.set(**{scale: "log"})
     axes.set(xlabel=x.label, ylabel=y.label)
     axes.margins(0.08)
@@ -117,7 +116,7 @@ def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
             left[name] = 100 * levels / levels.iloc[0]
     if not used:
         return
-    time = time_scale(folder.manifest.duration_s)
+    time = time_scale(max(series.index[-1] for series in used.values()))
     scale = prefixed("Energy used by all nodes", "J", [series.max() for series in used.values()])
     figure, grid = new_figure(1, 2 if left else 1, height_in=2.45)
     for rank, (name, series) in enumerate(used.items()):
@@ -131,7 +130,8 @@ def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
             grid[1].plot(times, levels.min(axis=1), **line)
     grid[0].set(ylabel=scale.label, ylim=(0, None))
     for axes in grid:
-        axes.set(xlabel=time.label, xlim=(0, folder.manifest.duration_s * time.factor))
+        axes.set_xlabel(time.label)
+        axes.margins(x=0)
     caption = f"Energy used since the start of the first replication{lineup.where}."
     if left:
         grid[1].set(ylabel="Battery left (%)", ylim=(-2, 102))

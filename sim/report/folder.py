@@ -14,6 +14,8 @@ from sim.inputs.spreadsheet import read_csv
 from sim.report.manifest import damaged, read_manifest
 from sim.report.sweep import Sweep
 
+NOT_FINISHED = ("drop_rate", "lost_rate", "unfinished_rate")
+
 _BATCH_ROWS = 131_072
 _TEXT_COLUMNS = ("task", "best", "other", "metric")
 
@@ -93,7 +95,11 @@ class ResultFolder:
         self.path = path
         self.manifest = read_manifest(path)
         self.metric = self.manifest.metric
-        self.summary = self._csv("summary.csv", ["point", "tasks"]).set_index("point").sort_index()
+        self.summary = (
+            self._csv("summary.csv", ["point", "tasks", "replications"])
+            .set_index("point")
+            .sort_index()
+        )
         # A metric that no replication could measure may have no column at all.
         for column in (self.metric, f"{self.metric}_ci"):
             self.summary[column] = self.summary.get(column, float("nan"))
@@ -117,6 +123,24 @@ class ResultFolder:
     def has(self, metric: str) -> bool:
         """Whether any point has a value for this column of the summary."""
         return metric in self.summary and bool(self.summary[metric].notna().any())
+
+    def ever(self, metric: str) -> bool:
+        """Whether this column of the summary is anywhere other than zero."""
+        return metric in self.summary and bool(self.summary[metric].any())
+
+    @property
+    def class_names(self) -> list[str]:
+        return list(self.classes["task"].unique())
+
+    @property
+    def area_m(self) -> tuple[float, float] | None:
+        """The area, unless it differs between points."""
+        swept = any(axis.name.partition(".")[0] == "area" for axis in self.manifest.axes)
+        return None if swept else self.manifest.area_m
+
+    def not_finished(self) -> pd.Series:
+        """For each point, the share of tasks that its latency figures leave out."""
+        return self.summary.reindex(columns=list(NOT_FINISHED)).sum(axis=1)
 
     @property
     def is_iscc(self) -> bool:

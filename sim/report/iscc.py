@@ -17,8 +17,7 @@ _ACTIONS = {"b": "bandwidth b", "s": "sensing s", "c": "compute c"}
 
 
 def iscc_charts(folder: ResultFolder) -> Iterator[Chart]:
-    def chart(name: str, title: str, what: str, metrics: list[str]) -> Chart:
-        panels = [Panel(folder.summary, metric) for metric in metrics if folder.has(metric)]
+    def chart(name: str, title: str, what: str, panels: list[Panel]) -> Chart:
         caption = f"{what}{scope(folder.sweep)}. {intervals_note(folder)}"
         return Chart(name, title, caption, panel_figure(folder.sweep, panels))
 
@@ -26,14 +25,18 @@ def iscc_charts(folder: ResultFolder) -> Iterator[Chart]:
         "controllers",
         "Return, delay, accuracy and energy",
         "Return, 95th percentile of the formula delay, sensing accuracy and energy, per episode",
-        ["return", "delay_p95_s", "accuracy", "energy_j"],
+        [Panel(folder.summary, name) for name in ("return", "delay_p95_s", "accuracy", "energy_j")],
     )
     yield chart(
         "formula_and_true_delay",
         "Formula delay and true latency",
         "The delay that the reward's formula estimates for each slot, beside the latency that "
         "packets and compute tasks really had, and the share of them that met the deadline",
-        ["delay_p95_s", "latency_p95_s", "completion_rate"],
+        [
+            Panel(folder.summary, "delay_p95_s", scale="delay"),
+            Panel(folder.summary, "latency_p95_s", scale="delay"),
+            Panel(folder.summary, "completion_rate"),
+        ],
     )
 
 
@@ -47,9 +50,9 @@ def action_charts(folder: ResultFolder) -> Iterator[Chart]:
         episodes[name] = slots[slots["node"] == slots["node"].iloc[0]]
     if not episodes:
         return
-    time = time_scale(folder.manifest.duration_s)
+    time = time_scale(max(slots["time_s"].max() for slots in episodes.values()))
     figure, (channel, *grid) = new_figure(
-        len(episodes) + 1, width_in=PAGE_IN, height_in=1.3 + 0.62 * len(episodes), sharex=True
+        len(episodes) + 1, width_in=PAGE_IN, height_in=1.3 + 0.5 * len(episodes), sharex=True
     )
     first = next(iter(episodes.values()))
     same_channel = all(np.array_equal(first["snr"], own["snr"]) for own in episodes.values())
@@ -61,8 +64,9 @@ def action_charts(folder: ResultFolder) -> Iterator[Chart]:
             axes.step(slots["time_s"] * time.factor, slots[action], where="post", c=color, lw=0.8)
         axes.set(ylim=(-0.06, 1.06), yticks=[0, 1])
         label = f"{in_sentence(lineup.title)}\n{name}" if lineup.title else shorten(name, 22)
-        axes.set_ylabel(label or "Action", rotation=0, ha="right", va="center", fontsize=7)
-    grid[-1].set(xlabel=time.label, xlim=(0, folder.manifest.duration_s * time.factor))
+        axes.set_ylabel(label or "Action", rotation=0, ha="right", va="center", fontsize=8)
+    grid[-1].set(xlabel=time.label)
+    channel.margins(x=0)
     legend_above(figure, dict(zip(_ACTIONS.values(), grid[0].lines, strict=True)))
     whose = "which all of them meet" if same_channel else "as in the first row"
     caption = (

@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from sim.inputs.errors import InputError, dotted
 
@@ -19,6 +19,14 @@ class Axis(BaseModel):
     texts: list[str]
     unit: str | None = None
     is_policy: bool = False
+
+    @model_validator(mode="after")
+    def _name_as_the_tables_do(self) -> Self:
+        if not self.is_numeric:
+            self.texts = [str(label) for label in self.labels]
+        if len(self.texts) != len(self.labels):
+            raise ValueError("labels and texts differ in number")
+        return self
 
     @property
     def is_numeric(self) -> bool:

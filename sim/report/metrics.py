@@ -12,7 +12,7 @@ from matplotlib.ticker import NullLocator
 
 from sim.report.bars import policy_dots, rows_height_in
 from sim.report.chart import Chart
-from sim.report.folder import ResultFolder
+from sim.report.folder import NOT_FINISHED, ResultFolder
 from sim.report.manifest import Axis
 from sim.report.style import PAGE_IN, legend_above, new_figure, policy_handles, shorten
 from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
@@ -20,7 +20,7 @@ from sim.report.wording import METRICS, Scale, in_sentence, metric_scale, prefix
 
 MOST_PANELS = 12
 MOST_CATEGORIES = 30
-MOST_ERROR_BARS = 14
+MOST_MARKERS = 14
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Panel:
     metric: str
     title: str = ""
     place: Place = field(default_factory=dict)
+    scale: str = ""
+    """Panels that name the same scale share their unit and limits."""
 
 
 def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
@@ -40,7 +42,7 @@ def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
         return
     settings = places(sweep.panel_axes)
     panels = [
-        Panel(folder.summary, metric, _panel_title(sweep, place), place)
+        Panel(folder.summary, metric, _panel_title(sweep, place), place, scale=metric)
         for place in evenly(settings, MOST_PANELS)
     ]
     name = metric_scale(metric, []).name
@@ -51,14 +53,22 @@ def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
 
 
 def class_charts(folder: ResultFolder) -> Iterator[Chart]:
-    """The same for each class of task, or their mean latency if the metric is not kept by class."""
-    metric = folder.metric if folder.metric in folder.classes else "latency_mean_s"
+    """The same for each class of task, or the nearest metric that is kept by class."""
+    metric = folder.metric
+    if metric not in folder.classes:
+        misses = (folder.classes["completion_rate"] < 1).any()
+        metric = "completion_rate" if misses else "latency_mean_s"
     counts = folder.classes.groupby("task", sort=False)["tasks"].sum()
     if len(counts) < 2 or folder.classes[metric].isna().all():
         return
     shown = counts.nlargest(MOST_PANELS).index
     panels = [
-        Panel(rows.set_index("point").reindex(folder.summary.index), metric, shorten(str(task), 28))
+        Panel(
+            rows.set_index("point").reindex(folder.summary.index),
+            metric,
+            shorten(str(task), 28),
+            scale=metric if metric == "completion_rate" else "",
+        )
         for task, rows in folder.classes.groupby("task", sort=False)
         if task in shown
     ]
@@ -66,7 +76,7 @@ def class_charts(folder: ResultFolder) -> Iterator[Chart]:
     caption = f"{name} of each class of task{scope(folder.sweep)}. {intervals_note(folder)}"
     if len(shown) < len(counts):
         caption += f" These are the {len(shown)} most frequent of {len(counts)} classes."
-    figure = panel_figure(folder.sweep, panels, share_scale=metric == "completion_rate")
+    figure = panel_figure(folder.sweep, panels)
     yield Chart(f"{_file_name(metric)}_by_class", f"{name} by class of task", caption, figure)
 
 
@@ -74,12 +84,9 @@ def latency_charts(folder: ResultFolder) -> Iterator[Chart]:
     """Latency beside the share of tasks that it leaves out, since dropping slow ones helps it."""
     if folder.sweep.size == 1 or not folder.has("latency_mean_s"):
         return
-    left_out = [
-        metric
-        for metric in ("drop_rate", "lost_rate", "unfinished_rate")
-        if folder.has(metric) and folder.summary[metric].any()
-    ]
-    metrics = ["latency_mean_s", "latency_p95_s", *(left_out or ["latency_p99_s"])]
+    left_out = [metric for metric in NOT_FINISHED if folder.ever(metric)]
+    late = ["late_rate"] if folder.ever("late_rate") and folder.metric != "completion_rate" else []
+    metrics = ["latency_mean_s", "latency_p95_s", *([*late, *left_out] or ["latency_p99_s"])]
     figure = panel_figure(folder.sweep, [Panel(folder.summary, metric) for metric in metrics])
     caption = f"Latency of the tasks that finished{scope(folder.sweep)}. "
     if left_out:
@@ -95,7 +102,9 @@ def scope(sweep: Sweep) -> str:
 
 def intervals_note(folder: ResultFolder) -> str:
     sweep, replications = folder.sweep, folder.manifest.replications
-    note = f"Means of {replications} replications with 95 % t intervals."
+    fewest = int(folder.summary["replications"].min())
+    count = f"{fewest} to {replications}" if fewest < replications else replications
+    note = f"Means of {count} replications with 95 % t intervals."
     if replications == 1:
         note = "One replication, so there are no intervals."
     if len(sweep.lines) < sweep.line_count:
@@ -107,40 +116,42 @@ def intervals_note(folder: ResultFolder) -> str:
     return note
 
 
-def panel_figure(sweep: Sweep, panels: Sequence[Panel], *, share_scale: bool = True) -> Figure:
+def panel_figure(sweep: Sweep, panels: Sequence[Panel]) -> Figure:
     """Lines against the swept value in each panel; if only policies vary, a row for each."""
     columns = len(panels) if len(panels) <= 4 else 3 if len(panels) in (5, 6, 9) else 4
     rows = math.ceil(len(panels) / columns)
-    one_metric = len({panel.metric for panel in panels}) == 1
-    share_scale = share_scale and one_metric
-    longest = max(map(len, sweep.lines))
-    crowded = longest > 20 or (sweep.across is not None and len(sweep.lines) > 9)
+    uniform = all(panel.scale for panel in panels)
     if sweep.across:
         height_in = 0.45 + (2.1 if len(panels) == 1 else 1.75) * rows
+        crowded = len(sweep.lines) > 9 or (not sweep.across.is_numeric and len(sweep.across) > 8)
     else:
         height_in = rows * rows_height_in(len(sweep.lines))
+        crowded = False
     figure, grid = new_figure(
         rows,
         columns,
         width_in=PAGE_IN if crowded else None,
         height_in=height_in,
-        sharex=share_scale and not sweep.across,
-        sharey=share_scale or not sweep.across,
+        sharey=uniform or not sweep.across,
     )
     for spare in grid[len(panels) :]:
         spare.remove()
-    all_values = np.concatenate([_shown_values(sweep, panel) for panel in panels])
+    shown = [_shown_values(sweep, panel) for panel in panels]
     for index, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
-        values = all_values if share_scale else _shown_values(sweep, panel)
-        scale = metric_scale(panel.metric, all_values if one_metric else values)
+        alike = [
+            at for at, other in enumerate(panels) if other.scale and other.scale == panel.scale
+        ]
+        values = np.concatenate([shown[at] for at in alike or [index]])
+        scale = metric_scale(panel.metric, values)
+        if alike and alike[0] < index and not (uniform and sweep.across):
+            (axes.sharey if sweep.across else axes.sharex)(grid[alike[0]])
         axes.set_title(panel.title)
         if sweep.across:
             _draw_lines(axes, sweep, sweep.across, panel, scale)
-            if index % columns == 0 or not one_metric:
-                axes.set_ylabel(scale.label)
+            axes.set_ylabel("" if uniform and index % columns else scale.label)
         else:
             _draw_dots(axes, sweep, panel, scale)
-        if panel.metric.startswith("latency") and _spans_decades(values):
+        if scale.unit.endswith("s") and spans_decades(values):
             axes.set(**{"yscale" if sweep.across else "xscale": "log"})
     if sweep.across:
         label = _coordinates(sweep.across)[1]
@@ -178,7 +189,7 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
             axes.plot(beside, mean, **style.line | {"linestyle": "none"})
             axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
             continue
-        axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_ERROR_BARS), **style.line)
+        axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_MARKERS), **style.line)
         axes.fill_between(x, low, high, color=style.color, alpha=0.16, linewidth=0)
     if across.is_numeric:
         _tick_numbers(axes, x)
@@ -229,7 +240,8 @@ def _shown_values(sweep: Sweep, panel: Panel) -> np.ndarray:
     return means[~np.isnan(means)]
 
 
-def _spans_decades(values: np.ndarray) -> bool:
+def spans_decades(values: np.ndarray) -> bool:
+    """Whether the smaller values would be lost on a linear axis."""
     return bool(len(values) and values.min() > 0 and values.max() / values.min() > 40)
 
 

@@ -23,6 +23,12 @@ MOST_NAMED = 10
 MOST_TERMINAL_TRACKS = 60
 
 _MARKERS = {"terminal": "o", "uav": "^", "server": "s"}
+_SIDES = {
+    (0, 1): ("center", "bottom"),
+    (0, -1): ("center", "top"),
+    (1, 0): ("left", "center"),
+    (-1, 0): ("right", "center"),
+}
 _KIND_NAMES = {"terminal": "terminal", "uav": "UAV", "server": "server"}
 _NODE_COLORS = [color for color in PALETTE if color != "#949494"]  # Grey means "not served".
 
@@ -78,7 +84,7 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
             scenes.append(([name], scene))
     if not scenes:
         return
-    low, high = bounds([scene for _, scene in scenes], folder.manifest.area_m)
+    low, high = bounds([scene for _, scene in scenes], folder.area_m)
     scale = Scale("", "km", 1e-3) if max(high - low) >= 4000 else Scale("", "m")
     columns = 2 if len(scenes) == 4 else min(len(scenes), 3)
     rows = math.ceil(len(scenes) / columns)
@@ -92,8 +98,9 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
     handles: dict[str, Artist] = {}
     for index, (axes, (names, scene)) in enumerate(zip(grid, scenes, strict=False)):
         handles |= _draw_scene(axes, scene, scale.factor)
-        if folder.manifest.area_m:
-            width, height = np.array(folder.manifest.area_m) * scale.factor
+        _name_hosts(axes, scene, scale.factor, low, high)
+        if folder.area_m:
+            width, height = np.array(folder.area_m) * scale.factor
             axes.add_patch(Rectangle((0, 0), width, height, color="#f4f4f4", zorder=0))
         xlim, ylim = np.column_stack([low, high]) * scale.factor
         axes.set(xlim=xlim, ylim=ylim, aspect="equal", xlabel=f"East ({scale.unit})")
@@ -169,18 +176,30 @@ def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
         cover = PatchCollection(discs, facecolors=tints, edgecolors=edges, linestyles="--", lw=0.5)
         axes.add_collection(cover, autolim=False)
         handles["coverage"] = Patch(facecolor=(FAINT, 0.15), edgecolor=FAINT, linestyle="--")
-    hosts = nodes[nodes["kind"] != "terminal"]
-    for name, host in hosts.iterrows() if len(hosts) <= MOST_NAMED else ():
-        height = f", {host['z_m']:.0f} m" if host["kind"] == "uav" else ""
-        label = axes.annotate(
-            shorten(str(name), 18) + height,
-            (host["x"], host["y"]),
-            (0, 5),
-            textcoords="offset points",
-            bbox={"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.6},
-        )
-        label.set(fontsize=6, horizontalalignment="center", zorder=5, in_layout=False)
     return handles
+
+
+def _name_hosts(axes: Axes, scene: Scene, factor: float, low: np.ndarray, high: np.ndarray) -> None:
+    """Label each UAV and server on the side where the label hides least and stays in view."""
+    hosts = scene.nodes[scene.nodes["kind"] != "terminal"]
+    if len(hosts) > MOST_NAMED:
+        return
+    span_m = max(high - low)
+    taken = scene.nodes[["x_m", "y_m"]].to_numpy(float)
+    for name, host in hosts.iterrows():
+        text = shorten(str(name), 18) + (f", {host['z_m']:.0f} m" if host["kind"] == "uav" else "")
+        here = host[["x_m", "y_m"]].to_numpy(float)
+        half = np.array([0.009 * len(text), 0.022]) * span_m
+        centres = here + np.array(list(_SIDES)) * (half + 0.025 * span_m)
+        hidden = (np.abs(taken - centres[:, None]) < 1.2 * half).all(axis=2).sum(axis=1)
+        outside = ((centres - half < low) | (centres + half > high)).any(axis=1)
+        best = int(np.argmin(hidden + len(taken) * outside))
+        (east, north), (ha, va) = list(_SIDES.items())[best]
+        label = axes.annotate(
+            text, tuple(here * factor), (5 * east, 5 * north), textcoords="offset points"
+        )
+        label.set(fontsize=7, ha=ha, va=va, zorder=5, in_layout=False)
+        taken = np.vstack([taken, centres[best] + np.outer([-0.8, 0, 0.8], [half[0], 0])])
 
 
 def _draw_association(axes: Axes, nodes: pd.DataFrame) -> dict[str, Artist]:
@@ -231,7 +250,8 @@ def pass_charts(folder: ResultFolder) -> Iterator[Chart]:
     gaps_s = times_s[:-1][np.diff(times_s) > 1.5 * step_s] + step_s
     elevations = elevations.reindex(np.union1d(times_s, gaps_s))
 
-    scale = time_scale(folder.manifest.duration_s)
+    end_s = max(times_s[-1], folder.manifest.duration_s)
+    scale = time_scale(end_s)
     times = elevations.index.to_numpy(float) * scale.factor
     usable = [name for name in elevations if elevations[name].max() >= least_deg]
     figure, (axes,) = new_figure(width_in=PAGE_IN, height_in=2.2)
@@ -241,13 +261,13 @@ def pass_charts(folder: ResultFolder) -> Iterator[Chart]:
         axes.plot(times, elevation.where(elevation >= least_deg), color=color, linewidth=1.3)
         if len(usable) <= 2 * MOST_NAMED:
             peak = (elevation.idxmax() * scale.factor, elevation.max())
-            along = peak[0] / (folder.manifest.duration_s * scale.factor)
+            along = elevation.idxmax() / end_s
             side = "left" if along < 0.05 else "right" if along > 0.95 else "center"
             label = axes.annotate(shorten(str(name), 18), peak, (0, 3), textcoords="offset points")
-            label.set(color=color, fontsize=6, horizontalalignment=side, in_layout=False)
+            label.set(color=color, fontsize=7, horizontalalignment=side, in_layout=False)
     limit = axes.axhline(least_deg, color=INK, linestyle="--", linewidth=0.7)
     axes.set(xlabel=scale.label, ylabel="Elevation (°)", ylim=(0, 95), yticks=range(0, 91, 15))
-    axes.set_xlim(0, folder.manifest.duration_s * scale.factor)
+    axes.set_xlim(0, end_s * scale.factor)
     legend_above(
         figure,
         {

@@ -53,7 +53,7 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
     )
     results = contests(folder.comparisons)
     metrics = _ISCC if folder.is_iscc else _ALWAYS
-    extras = [name for name in _UNLESS_ZERO if folder.has(name) and folder.summary[name].any()]
+    extras = [name for name in _UNLESS_ZERO if folder.ever(name)]
     summary = folder.summary.reset_index()
     return environment.get_template("report.html.j2").render(
         manifest=folder.manifest,
@@ -75,7 +75,7 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
         animation=None if folder.is_iscc else animation(folder),
         summary=_estimates(folder, summary, [*metrics, *([] if folder.is_iscc else extras)]),
         classes=_estimates(folder, folder.classes, [*_ALWAYS, "drop_rate"], by="task")
-        if folder.classes["task"].nunique() > 1
+        if len(folder.class_names) > 1
         else None,
         scenario=folder.scenario_text,
     )

@@ -58,7 +58,7 @@ def plan_figure(
         if math.isnan(value):
             where = found.get_yaxis_transform()
             found.text(
-                0.5, row, "target not met", transform=where, ha="center", va="center", size=7
+                0.5, row, "target not met", transform=where, ha="center", va="center", size=8
             )
             continue
         found.plot([low, high], [row, row], color=styles[name].color, marker="|")

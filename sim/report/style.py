@@ -58,26 +58,30 @@ _USUAL_SLOTS = {
 
 _SETTINGS: dict[Any, Any] = {
     **seaborn.axes_style("ticks"),
-    "font.family": "DejaVu Sans",  # Ships with matplotlib, so figures look the same everywhere.
-    "font.size": 8,
-    "axes.titlesize": 8,
+    # Both ship with matplotlib, so figures look the same everywhere. The first matches a paper
+    # set in Times, and is the quicker to embed in a PDF; the second fills in what it lacks.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 9,
+    "axes.titlesize": 9,
     "axes.titlepad": 4,
-    "axes.labelsize": 8,
+    "axes.labelsize": 9,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
     "axes.formatter.useoffset": False,
-    "figure.labelsize": 8,
-    "figure.titlesize": 8,
+    "figure.labelsize": 9,
+    "figure.titlesize": 9,
     "figure.dpi": 150,
     "grid.color": "#e6e6e6",
     "grid.linewidth": 0.5,
     "image.cmap": "viridis",
-    "legend.fontsize": 7,
-    "legend.title_fontsize": 7,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
     "legend.frameon": False,
+    "legend.handlelength": 1.8,
+    "legend.labelspacing": 0.35,
     "legend.columnspacing": 1.2,
     "legend.handletextpad": 0.5,
     "lines.linewidth": 1.1,
@@ -91,7 +95,7 @@ _SETTINGS: dict[Any, Any] = {
         f"{axis}tick.{key}": value
         for axis in "xy"
         for key, value in {
-            "labelsize": 7,
+            "labelsize": 8,
             "major.size": 2.5,
             "major.width": 0.6,
             "major.pad": 2,
@@ -233,10 +237,10 @@ def legend_above(figure: Figure, handles: Mapping[str, Artist], title: str | Non
     for columns in range(len(labels), 0, -1):
         rows = math.ceil(len(labels) / columns)
         stacks = [labels[first : first + rows] for first in range(0, len(labels), rows)]
-        width_in = sum(0.36 + 0.055 * max(map(len, stack)) for stack in stacks)
+        width_in = sum(0.36 + 0.053 * max(map(len, stack)) for stack in stacks)
         if width_in <= figure.get_figwidth():
             break
-    figure.set_figheight(figure.get_figheight() + 0.145 * (rows - 1 + bool(title)))
+    figure.set_figheight(figure.get_figheight() + 0.15 * (rows - 1 + bool(title)))
     figure.legend(
         list(handles.values()), labels, loc="outside upper center", ncols=len(stacks), title=title
     )

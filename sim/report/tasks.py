@@ -41,7 +41,7 @@ def task_charts(folder: ResultFolder) -> Iterator[Chart]:
     yield from _distribution(lineup, tallies)
     if not folder.is_iscc:
         yield from _stages(folder, lineup)
-        yield from _cuts(lineup, tallies)
+        yield from _cuts(folder.class_names, lineup, tallies)
     yield from _losses(lineup, tallies)
 
 
@@ -98,18 +98,18 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     scale = prefixed("Mean time per finished task", "s", parts.sum(axis=1))
     figure, axes = stacked_bars(parts * scale.factor, STAGE_COLORS, scale.label, lineup.title)
     caption = f"Where the time of a finished task goes{lineup.where}."
-    left_out = rows.reindex(columns=["drop_rate", "lost_rate", "unfinished_rate"]).sum(axis=1)
+    left_out = folder.not_finished()[list(lineup.points.values())]
     if left_out.any():
         side = axes.secondary_yaxis("right")
         side.set_yticks(range(len(rows)), [f"{100 * share:.1f}" for share in left_out])
-        side.set_ylabel("Not finished (%)", fontsize=7)
+        side.set_ylabel("Not finished (%)" if len(rows) > 3 else "Not\nfinished\n(%)", fontsize=8)
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)
         caption += " On the right is the share of tasks that never finished, and so do not count."
     yield Chart("stages", "Time by stage", caption, figure)
 
 
-def _cuts(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
+def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
     counts = pd.DataFrame(
         [(name, *key, count) for name, own in tallies.items() for key, count in own.cuts.items()],
         columns=["name", "task", "cut", "count"],
@@ -118,7 +118,7 @@ def _cuts(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
         return
     is_fraction = bool((counts["cut"] % 1).any())
     classes = counts.groupby("task", sort=False)["count"].sum()
-    shown = sorted(classes.nlargest(MOST_CUT_CLASSES).index)
+    shown = [name for name in class_names if name in classes.nlargest(MOST_CUT_CLASSES)]
     tables = [
         _cut_shares(counts[counts["task"] == task], list(tallies), is_fraction) for task in shown
     ]
@@ -134,7 +134,7 @@ def _cuts(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
     for axes, task, table in zip(grid, shown, tables, strict=True):
         _draw_shares(axes, table, cell_in=(figure.get_figwidth() - 1.4) / sum(widths))
         axes.set_title(shorten(task, 24) if len(classes) > 1 else "")
-    grid[0].set_ylabel(lineup.title or "")
+    name_rows(grid[0], list(tallies), lineup.title)
     meaning = "fraction kept on the terminal" if is_fraction else "blocks run on the terminal"
     figure.supxlabel(f"Cut ({meaning})")
     caption = f"Share of tasks (%) given each cut, over all replications{lineup.where}. "
@@ -170,13 +170,12 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, cell_in: float) -> None:
     )
     for (row, column), share in np.ndenumerate(shares.to_numpy()):
         if share >= 0.5:
-            size = min(6.5, 72 * cell_in / (2 if share >= 99.5 else 1.4))
+            size = min(7.5, 72 * cell_in / (1.7 if share >= 99.5 else 1.2))
             color = "white" if share > 45 else INK
             text = axes.text(column, row, f"{share:.0f}", ha="center", va="center_baseline")
             text.set(color=color, fontsize=size, in_layout=False)
     every = math.ceil(0.2 / cell_in)
     axes.set_xticks(range(0, columns, every), [f"{cut:g}" for cut in shares.columns[::every]])
-    name_rows(axes, list(shares.index))
     axes.tick_params(length=0)
     axes.grid(False)
     seaborn.despine(ax=axes, left=True, bottom=True)
@@ -194,7 +193,7 @@ def _losses(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
         ],
         index=list(tallies),
     ).sort_index(axis=1)
-    if set(shares) <= {"late"} or set(shares) == {"dropped: deadline"}:
+    if set(shares) <= {"late", "dropped: deadline"}:
         return  # With deadlines as the one cause, this would only mirror the completion rate.
     colors = [PALETTE[index % len(PALETTE)] for index in range(shares.shape[1])]
     figure, _ = stacked_bars(shares, colors, "Share of all tasks (%)", lineup.title)

@@ -1,5 +1,6 @@
 """A short stretch of one server's queues, rebuilt from the stage columns of the task records."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -43,7 +44,7 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     if end_s <= start_s:
         return
     tasks = tasks[(tasks["arrival_s"] <= end_s) & (tasks["server_end_s"] >= start_s)].copy()
-    scale = prefixed(f"Time since {start_s:.6g} s", "s", [end_s - start_s])
+    scale = prefixed(f"Time after t = {start_s:.9g} s", "s", [end_s - start_s])
     instants = [name for name in tasks if name.endswith(("_queued_s", "_start_s", "_end_s"))]
     tasks[instants] = (tasks[instants] - start_s) * scale.factor
 
@@ -61,12 +62,13 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     figure, (busy, waiting) = new_figure(
         2, width_in=PAGE_IN, height_in=lanes_in + 1.6, height_ratios=[lanes_in, 0.8], sharex=True
     )
-    handles = _draw_service(busy, list(lanes.values()), sorted(tasks["task"].unique()))
+    classes = [name for name in folder.class_names if name in set(tasks["task"])]
+    handles = _draw_service(busy, list(lanes.values()), classes)
     name_rows(busy, list(lanes))
     busy.yaxis.grid(False)
     own = tasks[tasks["terminal"].isin(terminals)]
     _draw_queues(
-        waiting, [own, own, tasks[tasks["server"] == server]], end_s - start_s, scale.factor
+        waiting, [own, own, tasks[tasks["server"] == server]], (end_s - start_s) * scale.factor
     )
     waiting.set(xlabel=scale.label, xlim=(0, (end_s - start_s) * scale.factor))
     legend_above(figure, handles)
@@ -116,15 +118,16 @@ def _stretch(tasks: pd.DataFrame) -> tuple[float, float]:
     served_s = shown[[f"{place}_s" for place in _PLACES]].sum(axis=1).mean()
     # A burst needs room to be served, and among rare arrivals brief tasks would be too thin to see.
     length_s = np.clip(end_s - start_s, 4 * served_s, 100 * served_s)
-    return start_s, start_s + length_s
+    if not length_s:
+        return start_s, start_s
+    step_s = 10.0 ** math.floor(math.log10(length_s / 6))  # Start at a round time, for the label.
+    return max(start_s // step_s * step_s, tasks["arrival_s"].min()), start_s + length_s
 
 
 def _draw_service(
     axes: Axes, lanes: Sequence[tuple[str, pd.DataFrame]], classes: Sequence[str]
 ) -> dict[str, Artist]:
-    colors = dict(
-        zip(classes[:MOST_CLASSES], PALETTE[3:] if len(classes) > 1 else PALETTE, strict=False)
-    )
+    colors = dict(zip(classes[:MOST_CLASSES], PALETTE, strict=False))
     handles: dict[str, Artist] = {name: Patch(color=color) for name, color in colors.items()}
     if len(classes) > len(colors):
         handles["other classes"] = Patch(color=INK)
@@ -164,21 +167,20 @@ def _last_place(tasks: pd.DataFrame) -> np.ndarray:
     return np.select(spent, _PLACES[::-1], default=_PLACES[0])
 
 
-def _draw_queues(axes: Axes, tasks: Sequence[pd.DataFrame], length_s: float, factor: float) -> None:
-    labels, highest = ("at terminals", "to be sent", "at the server"), 1
-    for place, own, label, color in zip(_PLACES, tasks, labels, STAGE_COLORS[1::2], strict=True):
-        length = queue_length(own[f"{place}_queued_s"], own[f"{place}_start_s"])
-        edges = np.concatenate([[0], length.index[length.index > 0], [np.inf]])
-        counts = np.concatenate([[0], length])[np.searchsorted(length.index, edges, side="right")]
-        inside = edges <= length_s * factor
-        x = np.append(edges[inside], length_s * factor)
-        axes.step(
-            x, np.append(counts[inside], counts[inside][-1]), where="post", color=color, label=label
-        )
-        highest = max(highest, counts[inside].max())
-    axes.set(ylabel="Waiting", ylim=(-0.05 * highest, 1.1 * highest))
-    axes.locator_params(axis="y", integer=True, nbins=3)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 0.94), ncols=3, borderaxespad=0)
+def _draw_queues(axes: Axes, tasks: Sequence[pd.DataFrame], end: float) -> None:
+    """Stack the three kinds of queue, in the shades that they have in the figure of stages."""
+    lengths = {
+        STAGES[f"{place}_wait_s"]: queue_length(own[f"{place}_queued_s"], own[f"{place}_start_s"])
+        for place, own in zip(_PLACES, tasks, strict=True)
+    }
+    table = pd.DataFrame(lengths)
+    table = table.reindex(np.union1d(table.index, [0, end])).ffill().fillna(0).loc[0.0:end]  # type: ignore[misc]
+    axes.stackplot(
+        table.index, table.T, labels=list(table), colors=STAGE_COLORS[::2], step="post", linewidth=0
+    )
+    axes.set(ylabel="Tasks waiting", ylim=(0, 1.05 * max(table.sum(axis=1).max(), 1)))
+    axes.locator_params(axis="y", integer=True, nbins=4)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, borderaxespad=0)
 
 
 def _natural(name: str) -> tuple[int, str]:

@@ -76,10 +76,10 @@ def _decimals(value: float, significant: int) -> int:
 
 
 def prefixed(name: str, unit: str, values: ArrayLike) -> Scale:
-    """The SI prefix that puts the largest of the values between 2 and 2,000."""
+    """The SI prefix that puts the largest of the values between 1 and 1,000."""
     sizes = np.abs(np.asarray(values, dtype=float))
     largest = sizes[np.isfinite(sizes)].max(initial=0)
-    power = math.floor(math.log10(largest / 2) / 3) if largest else 0
+    power = math.floor(math.log10(largest) / 3) if largest else 0
     power = min(max(power, min(_PREFIXES)), 0 if unit == "s" else max(_PREFIXES))
     return Scale(name, _PREFIXES[power] + unit, 1000.0**-power)
 
