@@ -1,0 +1,134 @@
+"""`sagsim/ISCC-v0`: one UAV sets its bandwidth, sensing and compute fractions in every slot.
+
+After `reset(seed=s)`, episode n is replication n of a run with seed s, for that run's first UAV.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from sim.inputs.errors import InputError
+from sim.physics.iscc import LOG10_SNR, OBSERVATION, REPORTED, Slot, Values, observe, slot
+from sim.scenario.iscc import Iscc
+from sim.scenario.loading import Scenario, load
+from sim.world.streams import stream
+
+Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario
+Observation: TypeAlias = NDArray[np.float32]
+DEFAULT_SCENARIO = "iscc_single_uav"
+
+
+class _Flights:
+    """Successive episodes of one UAV (`count` None), or of `count` UAVs in lockstep."""
+
+    def __init__(self, source: Source, count: int | None) -> None:
+        scenario = source if isinstance(source, Scenario) else load(source)
+        if scenario.base.iscc is None:
+            raise InputError(f"{scenario.name} has no 'iscc' section; see {DEFAULT_SCENARIO}")
+        self.model: Iscc = scenario.base.iscc
+        self.constants = self.model.constants
+        self.slots = self.t = self.model.slots(scenario.base.duration)
+        self._count = count
+        self._shape = (3,) if count is None else (count, 3)
+        self._seed: int | None = None
+        self._replication = 0
+
+    def spaces(self) -> tuple[Box, Box]:
+        low, high = np.zeros(len(OBSERVATION), np.float32), np.ones(len(OBSERVATION), np.float32)
+        low[LOG10_SNR], high[LOG10_SNR] = np.log10([self.model.min_snr, self.model.max_snr])
+        high[REPORTED:] = 30  # The logarithm of more slots' work than any episode can pile up.
+        return Box(low, high), Box(0, 1, (3,))
+
+    def begin(self, seed: int | None, entropy: np.random.Generator) -> Observation:
+        if seed is not None or self._seed is None:
+            self._seed = int(entropy.integers(2**32)) if seed is None else seed
+            self._replication = 0
+        replications = range(self._replication, self._replication + (self._count or 1))
+        self._replication = replications.stop
+        rngs = [stream(self._seed, n, "iscc", "uav-0") for n in replications]
+        batch = self.model.episodes(rngs, self.slots)
+        self._episode = batch.member(0) if self._count is None else batch
+        self._previous: Values = None
+        return self._enter(0, 0.0, 0.0)
+
+    def step(self, action: Any) -> tuple[Observation, Slot]:
+        if self.t == self.slots:
+            raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
+        fractions = np.asarray(action, dtype=float)
+        if fractions.shape != self._shape or np.isnan(fractions).any():
+            raise ValueError(f"an action is (b, s, c), of shape {self._shape}, not {action!r}")
+        fractions = np.ascontiguousarray(fractions.T).clip(0, 1)
+        snr = self._episode.snr[self.t]
+        done = slot(self.constants, snr, self._bits, self._flop, fractions, self._previous)
+        self._previous = fractions
+        left = self._bits - done.served_bits, self._flop - done.served_flop
+        return self._enter(self.t + 1, *left), done
+
+    def _enter(self, t: int, left_bits: Values, left_flop: Values) -> Observation:
+        self.t = t
+        self._bits = left_bits + self._episode.packets[t] * self.constants.packet_bits  # Eq. 4
+        self._flop = left_flop + self._episode.jobs[t] * self.constants.job_flop
+        return observe(self.constants, self._episode, t, self._bits, self._flop)
+
+
+def _info(done: Slot) -> dict[str, Any]:
+    return {"delay_s": done.delay_s, "accuracy": done.accuracy, "energy_j": done.energy_j}
+
+
+class IsccEnv(gymnasium.Env[Observation, Any]):
+    """Actions are clipped to [0, 1]³. The last slot truncates; nothing terminates."""
+
+    def __init__(self, scenario: Source = DEFAULT_SCENARIO) -> None:
+        self._flights = _Flights(scenario, None)
+        self.constants, self.slots = self._flights.constants, self._flights.slots
+        self.observation_space, self.action_space = self._flights.spaces()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._flights.begin(seed, self.np_random), {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        observation, done = self._flights.step(action)
+        return observation, float(done.reward), False, self._flights.t == self.slots, _info(done)
+
+
+class IsccVectorEnv(VectorEnv[Observation, Any, Any]):
+    """Many episodes as arrays. They end together and restart in the same step."""
+
+    def __init__(self, num_envs: int = 1, scenario: Source = DEFAULT_SCENARIO) -> None:
+        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
+        self.num_envs = num_envs
+        self._flights = _Flights(scenario, num_envs)
+        self.constants, self.slots = self._flights.constants, self._flights.slots
+        self.single_observation_space, self.single_action_space = self._flights.spaces()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._flights.begin(seed, self.np_random), {}
+
+    def step(self, actions: Any) -> tuple[Observation, Any, Any, Any, dict[str, Any]]:
+        observation, done = self._flights.step(actions)
+        ended = self._flights.t == self.slots
+        info = self._for_all(_info(done))
+        if ended:
+            info = self._for_all({"final_obs": observation, "final_info": info})
+            observation = self._flights.begin(None, self.np_random)
+        terminated, truncated = np.zeros(self.num_envs, bool), np.full(self.num_envs, ended)
+        return observation, done.reward, terminated, truncated, info
+
+    def _for_all(self, info: dict[str, Any]) -> dict[str, Any]:
+        """Add Gymnasium's masks, which say which environments each key covers."""
+        return info | dict.fromkeys((f"_{key}" for key in info), np.ones(self.num_envs, bool))

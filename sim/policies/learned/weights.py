@@ -1,0 +1,58 @@
+"""Open a trained policy: one ONNX file, which runs without torch."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from sim.inputs.errors import InputError, unknown
+
+FORMAT_VERSION = 1
+TRAINED = Path(__file__).parent / "trained"
+
+
+def open_weights(weights: str | Path, kind: str) -> Any:
+    """An onnxruntime session on one thread, shared within the process.
+
+    `weights` is a file or, with no suffix and no folder, the name of a shipped one. Its metadata
+    holds its `kind`, its `format_version` and the `command` that made it.
+    """
+    path = Path(weights)
+    if not path.suffix and path.name == str(weights):
+        path = _shipped(path.name.casefold())
+    try:
+        modified_ns = path.stat().st_mtime_ns
+    except OSError as error:
+        raise InputError(f"cannot read the weights: {error.strerror}", file=path) from None
+    return _open(path.absolute(), modified_ns, kind)
+
+
+def _shipped(name: str) -> Path:
+    files = {path.stem: path for path in sorted(TRAINED.glob("*.onnx"))}
+    if name not in files:
+        raise InputError(unknown("shipped weights", name, files))
+    return files[name]
+
+
+@lru_cache(maxsize=32)
+def _open(path: Path, modified_ns: int, kind: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors have no narrower base.
+        cause = "is damaged or is not ONNX; weights are the .onnx file that sim.train writes"
+        raise InputError(cause, file=path) from error
+
+    stamp = session.get_modelmeta().custom_metadata_map
+    version = stamp.get("format_version", "")
+    if "kind" not in stamp or not version.isdecimal():
+        raise InputError("is an ONNX model, but not one that sim.train wrote", file=path)
+    if int(version) > FORMAT_VERSION:
+        cause = f"has format version {version}, and this sagsim reads {FORMAT_VERSION}: upgrade it"
+        raise InputError(cause, file=path)
+    if stamp["kind"] != kind:
+        raise InputError(f"holds '{stamp['kind']}' weights, but '{kind}' are needed", file=path)
+    return session

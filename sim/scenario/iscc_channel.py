@@ -1,0 +1,120 @@
+"""The channel of an ISCC scenario: synthetic, or replayed from a user's measurements."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from sim.inputs.errors import InputError
+from sim.inputs.model import InputFile, KeyProblem, Model
+from sim.inputs.table import read_table
+from sim.inputs.units import LEVEL, Number
+from sim.physics.iscc_channel import Floats, Recording
+from sim.scenario.parsed import parsed_once
+from sim.scenario.series import TIME_NAMES, heading_unit, split
+
+
+class SyntheticEnvelope(Model):
+    """A correlated envelope in [0, 1], Beta-distributed with the given moments."""
+
+    type: Literal["synthetic"] = "synthetic"
+    mean: Annotated[Number, Field(gt=0, lt=1)] = 0.269
+    """Mean of the envelope (stated)."""
+    std: Annotated[Number, Field(gt=0)] = 0.310
+    """Its standard deviation (stated)."""
+    correlation: Annotated[Number, Field(ge=0, le=1)] = 0.95
+    """Of the underlying Gaussian process, from one slot to the next (assumed)."""
+
+    @model_validator(mode="after")
+    def _possible_moments(self) -> Self:
+        limit = (self.mean * (1 - self.mean)) ** 0.5
+        if self.std >= limit:
+            raise KeyProblem(("std",), f"must be below {limit:.3g} for a mean of {self.mean:g}")
+        return self
+
+
+# For each quantity: its usual column names, its range, and that range in words.
+_QUANTITIES = {
+    "envelope": (("envelope", "g", "amplitude"), 0, 1, "an envelope must lie between 0 and 1"),
+    "snr_db": (("snr_db", "sinr_db", "snr", "sinr"), -200, 200, "an SNR must lie within ±200 dB"),
+    "snr_linear": (("snr_linear", "snr", "sinr"), 0, 1e20, "a linear SNR must be 0 or more"),
+}
+
+
+class MeasuredColumns(Model):
+    """A CSV file's own column names. One left out is found by its usual names; null is not read."""
+
+    value: str = ""
+    """The column of measurements."""
+    time: str | None = ""
+    """The column of seconds or timestamps. Without one, each row is a slot."""
+    link: str | None = ""
+    """The column that tells several recordings apart."""
+
+
+class MeasuredChannel(Model):
+    """Measurements. Each episode replays a random stretch of a random recording."""
+
+    type: Literal["trace"] = "trace"
+    file: InputFile
+    """A CSV file, or a .npy array with a sample for each slot (and a row for each recording)."""
+    quantity: Literal["envelope", "snr_db", "snr_linear"]
+    """What was measured. An envelope lies in [0, 1]; an SNR already includes the path loss."""
+    columns: MeasuredColumns = MeasuredColumns()
+    """The CSV file's own names for the columns."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        _read(self.file, self.quantity, self.columns)
+        return self
+
+    def replay(self, uniforms: Floats, slots: NDArray[np.int64], slot_s: float) -> Floats:
+        """The quantity as (slots, episodes), from recordings and starts that `uniforms` choose."""
+        recordings = _read(self.file, self.quantity, self.columns)
+        stretches = [
+            recordings[int(which * len(recordings))].replay(where, slots, slot_s)
+            for which, where in uniforms.T
+        ]
+        return np.stack(stretches, axis=1)
+
+
+@parsed_once
+def _read(path: Path, quantity: str, columns: MeasuredColumns) -> list[Recording]:
+    names, low, high, rule = _QUANTITIES[quantity]
+    if path.suffix.lower() == ".npy":
+        array = _read_array(path)
+        if not low <= array.min() <= array.max() <= high:
+            found = f"its values run from {array.min():g} to {array.max():g}"
+            raise InputError(f"{rule}, but {found}", file=path)
+        return list(map(Recording, array))
+
+    usual = {"value": names, "time": TIME_NAMES, "link": ("link", "identity", "recording")}
+    wanted = {key: (name,) if name else usual[key] for key, name in columns if name is not None}
+    table = read_table(path, wanted, [key for key, name in columns if name or key == "value"])
+    if quantity != "snr_db" and heading_unit(table, "value", LEVEL):
+        raise table.error(0, "value", f"is in decibels, so the quantity is snr_db, not {quantity}")
+    kind = LEVEL if quantity == "snr_db" else None
+    values = table.numbers("value", kind, blank=np.nan if "time" in table else None)
+    for row in np.flatnonzero((values < low) | (values > high)).tolist():
+        raise table.error(row, "value", f"{rule}, not {values[row]:g}")
+    if "time" in table:
+        series = split(table, "link", ~np.isnan(values), lambda a, b: values[a] != values[b])
+        parts = ((series.rows[span], series.times_s[span]) for span in series.spans)
+        return [Recording(values[rows], times_s - times_s[0]) for rows, times_s in parts]
+    links = np.array(table.texts("link") if "link" in table else [""] * len(table))
+    rows = np.argsort(links, kind="stable")
+    _, firsts = np.unique(links[rows], return_index=True)
+    return list(map(Recording, np.split(values[rows], firsts[1:])))
+
+
+def _read_array(path: Path) -> Floats:
+    try:
+        values = np.lib.format.open_memmap(path, mode="r")  # Campaigns run to gigabytes.
+    except (OSError, ValueError) as error:
+        raise InputError(f"is not a NumPy array of numbers: {error}", file=path) from None
+    if values.dtype.kind not in "fiu" or values.ndim not in (1, 2) or not values.size:
+        found = f"{values.dtype} of shape {values.shape}"
+        raise InputError(f"needs real numbers in one or two dimensions, not {found}", file=path)
+    return np.atleast_2d(np.asarray(values).squeeze())

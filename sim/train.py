@@ -1,0 +1,85 @@
+"""Train a policy on a scenario, and export it as ONNX."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from sim.arguments import add_scenario_arguments
+from sim.command import run_command
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    from sim.training.algorithm import algorithms
+
+    listed = "\n".join(f"  {name:14}{entry.summary}" for name, entry in algorithms().items())
+    parser = argparse.ArgumentParser(
+        prog="sagsim train",
+        description=__doc__,
+        epilog=f"algorithms:\n{listed}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("algorithm", type=str.casefold, help="one of those listed below")
+    add_scenario_arguments(parser)
+    parser.add_argument(
+        "--preset",
+        type=str.casefold,
+        default="fast",
+        help="fast (the default), paper (the paper's settings) or quick (a smoke test)",
+    )
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+    parser.add_argument(
+        "--hyper",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a hyperparameter, such as gamma=0.9 (repeatable)",
+    )
+    parser.add_argument(
+        "--show", action="store_true", help="list the hyperparameters and their values, and stop"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="a new or empty folder (default: under results/)"
+    )
+    parser.add_argument("--resume", action="store_true", help="finish the training in --out")
+    arguments = parser.parse_args(argv)
+    if arguments.resume and not arguments.out:
+        parser.error("--resume needs --out, the folder of the training to finish")
+    return run_command(lambda: _train(arguments))
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 to 2³² − 1, got {text!r}")
+    return int(text)
+
+
+def _train(given: argparse.Namespace) -> None:
+    from sim.experiment.folder import new_folder
+    from sim.experiment.user_code import UserCode
+    from sim.training.recipe import Recipe
+
+    recipe = Recipe(
+        given.algorithm, given.scenario, given.preset, given.seed, given.hyper, given.set
+    )
+    if given.show:
+        fields = type(recipe.hyperparameters).model_fields
+        for name, value in recipe.hyperparameters:
+            print(f"{f'{name}={value}':28}{fields[name].description or ''}")
+        return
+    code = UserCode.load(given.plugin)
+    learner = recipe.learner()
+
+    from sim.training.session import train
+
+    out = given.out or new_folder(recipe.scenario.name, prefix=f"{recipe.name}_")
+    curve, policies = train(recipe, learner, code, out.expanduser(), given.resume)
+    score, last = recipe.algorithm.score, curve[-1]
+    print(f"Validation {score}: {last[score]:.5g}, after {last['wall_s']:.0f} s of training")
+    print(f"Curve:   {out / 'curve.png'}")
+    for path in policies:
+        print(f"Weights: {path}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

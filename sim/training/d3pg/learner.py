@@ -1,0 +1,176 @@
+"""Algorithm 1 of the D3PG-Light paper. With parts switched off it is TD3 or DDPG.
+
+An LSTM's memory is carried through the whole episode, in acting and in learning alike: a replayed
+sequence starts from the memory that each network had at that slot.
+"""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sim.envs.iscc import IsccVectorEnv, Observation
+from sim.physics.iscc import OBSERVATION
+from sim.policies.learned.actors import KIND
+from sim.scenario.loading import Scenario
+from sim.training.checkpoint import restore_parts, state_of_parts
+from sim.training.d3pg.algorithms import Hyperparameters
+from sim.training.d3pg.evaluation import VALIDATION_SEED, Pilot, fly, summarise
+from sim.training.d3pg.exploration import Exploration
+from sim.training.d3pg.networks import Actor, Critic
+from sim.training.d3pg.replay import Replay, Sequences
+from sim.training.descent import Descent, flatten
+from sim.training.export import export_onnx
+from sim.world.streams import stream
+
+
+class Learner:
+    """A round flies `envs` episodes at once, and learns between their sequences."""
+
+    def __init__(self, scenario: Scenario, hyper: Hyperparameters, seed: int) -> None:
+        self.hyper, self.seed = hyper, seed
+        self.rounds = -(-hyper.episodes // hyper.envs)
+        self.env = IsccVectorEnv(hyper.envs, scenario)
+        self.validation = IsccVectorEnv(hyper.validation_episodes, scenario)
+        self.length = min(hyper.sequence, self.env.slots)
+
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self.actor = Actor(hyper)
+            self.critics = [Critic(hyper) for _ in range(hyper.critics)]
+        self.target_actor, self.target_critics = copy.deepcopy((self.actor, self.critics))
+        live = nn.ModuleList([self.actor, *self.critics])
+        targets = nn.ModuleList([self.target_actor, *self.target_critics]).requires_grad_(False)
+        self.actor_weights, self.critic_weights = Descent(live[0]), Descent(live[1:])
+        self.target_weights = flatten(targets[0]), flatten(targets[1:])
+
+        self.memory_width = self.actor.trunk.memory_width
+        capacity = max(hyper.buffer // self.length, hyper.envs)
+        self.replay = Replay(capacity, self.length, len(live), self.memory_width)
+        self.generator = torch.Generator()
+        self.parts: dict[str, nn.Module | torch.optim.Optimizer] = {
+            "live": live,
+            "targets": targets,
+            "actor_adam": self.actor_weights.adam,
+            "critic_adam": self.critic_weights.adam,
+            "replay": self.replay,
+        }
+
+    def train_round(self, index: int) -> None:
+        hyper = self.hyper
+        rng = stream(self.seed, index, "training", "d3pg")
+        env_seed, torch_seed = rng.integers(VALIDATION_SEED + 1, 2**32, 2).tolist()
+        self.generator.manual_seed(torch_seed)
+        noise = Exploration(hyper.noise, hyper.ags, hyper.envs, rng)
+        observation, _ = self.env.reset(seed=env_seed)
+        memories = torch.zeros(1 + hyper.critics, hyper.envs, self.memory_width)
+
+        update, count = index * hyper.updates, self.env.slots // self.length
+        for flown in range(1, count + 1):
+            progress = update / (self.rounds * hyper.updates)
+            observation, memories = self._collect(observation, memories, noise, progress)
+            left = 1 - progress if hyper.anneal else 1
+            while update < index * hyper.updates + flown * hyper.updates // count:
+                update += 1
+                self.learn(left, with_actor=update % hyper.policy_delay == 0)
+
+    @torch.no_grad()
+    def _collect(
+        self, observation: Observation, memories: Tensor, noise: Exploration, progress: float
+    ) -> tuple[Observation, Tensor]:
+        """Fly one sequence in every episode and store it (lines 12 to 18)."""
+        seen, taken, earned, memory = [observation], [], [], memories[0]
+        for _ in range(self.length):
+            action, memory = self.actor(torch.from_numpy(observation), memory)
+            taken.append(noise.perturb(action.numpy(), progress))
+            observation, reward, _, _, info = self.env.step(taken[-1])
+            seen.append(info.get("final_obs", observation))
+            earned.append(reward * self.hyper.reward_scale)
+        observations, actions, rewards = (
+            torch.from_numpy(np.array(rows, np.float32)) for rows in (seen, taken, earned)
+        )
+        self.replay.add(Sequences(observations, actions, rewards, memories))
+        if not self.memory_width:
+            return observation, memories
+        carried = (
+            critic.trunk(observations[:-1], before)[1]
+            for critic, before in zip(self.critics, memories[1:], strict=True)
+        )
+        return observation, torch.stack([memory, *carried])
+
+    @torch.no_grad()
+    def targets(self, batch: Sequences) -> Tensor:
+        """Eq. 17. An episode's last slot is a time limit, so it is bootstrapped like any other."""
+        actions = self.target_actor.along(batch.observations, batch.memories[0])[1:]
+        if std := self.hyper.target_noise:
+            smoothing = torch.randn(actions.shape, generator=self.generator).clamp_(-2.5, 2.5)
+            actions = actions.add_(smoothing, alpha=std).clamp_(0, 1)
+        values = [
+            critic(critic.trunk(batch.observations, memory)[0][1:], actions)
+            for critic, memory in zip(self.target_critics, batch.memories[1:], strict=True)
+        ]
+        return batch.rewards + self.hyper.gamma * torch.stack(values).amin(0)
+
+    def learn(self, rate_factor: float, with_actor: bool) -> None:
+        """Lines 20 to 30."""
+        hyper, clip = self.hyper, 1.0 if self.hyper.ags else None
+        batch = self.replay.sample(hyper.batch, self.generator)
+        observations, wanted = batch.observations[:-1], self.targets(batch)
+        error = functional.huber_loss if hyper.huber else functional.mse_loss
+        features = [
+            critic.trunk(observations, memory)[0]
+            for critic, memory in zip(self.critics, batch.memories[1:], strict=True)
+        ]
+        losses = [
+            error(critic(seen, batch.actions), wanted)  # Eq. 16
+            for critic, seen in zip(self.critics, features, strict=True)
+        ]
+        self.critic_weights.descend(
+            torch.stack(losses).sum(), hyper.critic_rate * rate_factor, clip
+        )
+        if not with_actor:
+            return
+        # The features are one small step old, which saves a pass through the critic's LSTM.
+        actions = self.actor.along(observations, batch.memories[0])
+        value = self.critics[0](features[0].detach(), actions).mean()  # Eq. 18
+        self.actor_weights.descend(-value, hyper.actor_rate * rate_factor, clip)
+        self.target_weights[0].lerp_(self.actor_weights.vector, hyper.tau)  # Eq. 15
+        self.target_weights[1].lerp_(self.critic_weights.vector, hyper.tau)
+
+    def pilot(self, episodes: int) -> Pilot:
+        """The actor without noise, for one batch of episodes."""
+        memory = torch.zeros(episodes, self.memory_width)
+
+        @torch.no_grad()
+        def act(observation: Observation) -> NDArray[np.float32]:
+            nonlocal memory
+            action, memory = self.actor(torch.from_numpy(observation), memory)
+            return np.asarray(action.numpy())
+
+        return act
+
+    def measure(self) -> dict[str, float]:
+        flown = fly(self.validation, self.pilot(self.validation.num_envs), VALIDATION_SEED)
+        added = int(self.replay.added)
+        episodes = added // (self.env.slots // self.length)
+        return {"episodes": episodes, "steps": added * self.length, **summarise(flown)}
+
+    def state(self) -> dict[str, Tensor]:
+        return state_of_parts(self.parts)
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        restore_parts(self.parts, state)
+
+    def export(self, folder: Path, command: str) -> list[Path]:
+        path = folder / "actor.onnx"
+        inputs = {
+            "observation": torch.zeros(2, len(OBSERVATION)),
+            "memory": torch.zeros(2, self.memory_width),
+        }
+        axes = {name: {0: "batch"} for name in inputs}
+        export_onnx(self.actor, inputs, ["action", "next_memory"], axes, path, KIND, command)
+        return [path]

@@ -1,0 +1,46 @@
+"""Write a trained network as one ONNX file that says what it is and how it was made."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from sim.policies.learned.weights import FORMAT_VERSION
+
+
+def export_onnx(
+    network: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    axes: Mapping[str, Mapping[int, str]],
+    path: Path,
+    kind: str,
+    command: str,
+) -> None:
+    """`inputs` are distinct example tensors, in `forward`'s order and 2 or more on `axes`.
+
+    `axes` names each input's free dimensions; `kind` is what `open_weights` will ask for.
+    """
+    from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists torchvision's operators.
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_shapes=[dict(axes.get(name, {})) for name in inputs],
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # Stack traces, with the author's own paths.
+    program.model.metadata_props.update(
+        kind=kind, format_version=str(FORMAT_VERSION), command=command
+    )
+    program.save(path, external_data=False)

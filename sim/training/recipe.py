@@ -1,0 +1,60 @@
+"""Everything that decides a training run, checked before torch is imported."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sim.inputs.errors import InputError, unknown
+from sim.inputs.model import Model, validate
+from sim.scenario.loading import Scenario, load
+from sim.training.algorithm import Algorithm, Learner, find_algorithm, require_torch
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The arguments of `python -m sim.train`."""
+
+    name: str
+    source: str
+    preset: str = "fast"
+    seed: int = 0
+    hyper: Sequence[str] = ()  # "name=value"
+    settings: Sequence[str] = ()  # "path=value", in the scenario
+
+    @cached_property
+    def algorithm(self) -> Algorithm:
+        return find_algorithm(self.name)
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        return load(self.source, self.settings)
+
+    @cached_property
+    def hyperparameters(self) -> Model:
+        presets = self.algorithm.presets
+        if self.preset not in presets:
+            raise InputError(unknown("preset", self.preset, presets))
+        values = dict(presets[self.preset])
+        for change in self.hyper:
+            key, equals, text = change.partition("=")
+            if not equals:
+                raise InputError(f"--hyper takes NAME=VALUE, such as gamma=0.9, not {change!r}")
+            text = text.strip(" []()")
+            values[key.strip().casefold()] = text.split(",") if "," in text else text
+        return validate(self.algorithm.hyperparameters, values, prefix=("--hyper",))
+
+    @property
+    def command(self) -> str:
+        """What makes this run again. Weights are passed around, so it names no folder."""
+        words = [self.name, Path(self.source).name, "--preset", self.preset]
+        words += ["--seed", str(self.seed)]
+        words += [word for change in self.hyper for word in ("--hyper", change)]
+        words += [word for change in self.settings for word in ("--set", change)]
+        return f"python -m sim.train {shlex.join(words)}"
+
+    def learner(self) -> Learner:
+        hyperparameters, scenario = self.hyperparameters, self.scenario
+        require_torch()
+        return self.algorithm.build(scenario, hyperparameters, self.seed)
