@@ -258,4 +258,4 @@ def dump_yaml(data: object) -> str:
     yaml.width = 10**9  # Folding a line can change the spaces in it.
     stream = io.StringIO()
     yaml.dump(data, stream)
-    return stream.getvalue()
+    return stream.getvalue().replace("\u00a0", "\\_")  # Always within double quotes.

@@ -69,9 +69,7 @@ def find_header(lines: list[str], columns: Aliases, required: Sequence[str], pat
 
 def _header(number: int, line: str, separator: str, columns: Aliases) -> Header:
     cells = [cell.strip() for cell in next(rows([line.rstrip("\n")], separator))]
-    places = {
-        name: _places(cells, (*aliases,), name == "time") for name, aliases in columns.items()
-    }
+    places = {name: _places(cells, aliases, name == "time") for name, aliases in columns.items()}
     return Header(number, separator, cells, {name: at for name, at in places.items() if at})
 
 

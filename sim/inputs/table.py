@@ -33,10 +33,13 @@ MOST_BYTES = 250_000_000
 Floats = NDArray[np.float64]
 
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_FOOTERS = {"total", "totals", "grandtotal"}
 _WITH_UNIT = re.compile(rf"({NUMERAL})\s*(\D.*)?")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,:])(0,\d+|\d+,(\d\d?|\d{4,})|\d{4,},\d+)(?![\d.,])")
+_STAMP = re.compile(r"\d:\d|\d[-/. ]+\w+[-/. ]+\d|\w \d+,? \d{4}")
 _CLOCK = re.compile(r"\d+:")
 _UNIX_TIME_S = 1e9  # September 2001.
+_SPREADSHEET_DAYS = (40_000, 55_000)  # The years 2009 to 2050.
 _DATE = "the date"  # A column read beside `time`, for logs that keep the two apart.
 
 
@@ -159,9 +162,7 @@ class Table:
     def times_s(self, name: str) -> Floats:
         """Seconds as given, or timestamps (Unix times too) counted from the earliest."""
         first = self._cells[name][0].strip()
-        if not re.search(r"\d:\d|\d[-/. ]+\w+[-/. ]+\d|\w \d+,? \d{4}", first) or re.fullmatch(
-            NUMERAL, first
-        ):
+        if plain_numeral(first, ".") or plain_numeral(first, ",") or not _STAMP.search(first):
             return self._seconds(name)
         texts = self.texts(name)
         if _DATE in self and _CLOCK.match(first):
@@ -174,6 +175,11 @@ class Table:
     def _seconds(self, name: str) -> Floats:
         seconds = self.numbers(name, TIME)
         earliest = seconds.min()
+        low, high = _SPREADSHEET_DAYS
+        has_unit = self.unit(name) or self._cells[name][0].strip()[-1].isalpha()
+        if low < earliest and seconds.max() < high and not has_unit:
+            cause = "could be seconds or a spreadsheet's dates; add (s) or (days) to the heading"
+            raise self.error(0, name, cause)
         if earliest < _UNIX_TIME_S:
             return seconds
         per_second = next(
@@ -197,7 +203,7 @@ def read_table(path: Path, columns: Aliases, required: Sequence[str] = ()) -> Ta
     lines = array("l")
     width, first_heading = len(header.cells), header.cells[0]
     reader = rows(chain(top[header.line :], stream), header.separator)
-    line = header.line
+    line, first_cell = header.line, ""
     try:
         for row in reader:
             start, line = line + 1, header.line + reader.line_num
@@ -205,13 +211,19 @@ def read_table(path: Path, columns: Aliases, required: Sequence[str] = ()) -> Ta
                 row = _tidied(row, header, path, start)
                 if not row:
                     continue
+            first_cell = row[0]
             if start != line and any("\n" in row[place] for _, place in wanted):
-                raise csv.Error("a cell runs over several lines")
+                cause = "a cell runs over several lines; is a quote left open?"
+                raise InputError(cause, file=path, line=start)
             for append, place in wanted:
                 append(row[place])
             lines.append(start)
     except csv.Error as error:
         raise InputError(f"{error}; is a quote left open?", file=path, line=line + 1) from None
+    if folded(first_cell) in _FOOTERS:
+        lines.pop()
+        for column in cells.values():
+            column.pop()
     if not lines:
         raise InputError("has no rows below its header", file=path, line=header.line)
     has_commas = header.separator != "," and bool(_DECIMAL_COMMA.search(text[:100_000]))

@@ -10,7 +10,7 @@ NOT_UTF8 = "has characters that are not UTF-8; save the file as UTF-8"
 
 
 def read_text(path: Path, most_bytes: int) -> str:
-    """The file's text, with UNDECODED for bad bytes: in a comment or unused column they are fine."""
+    """The file's text, with UNDECODED for bad bytes, which do no harm in a comment."""
     try:
         with path.open("rb") as file:
             too_long = path.stat().st_size > most_bytes

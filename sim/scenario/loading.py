@@ -10,15 +10,14 @@ from sim.inputs.document import Document, plain, read_yaml
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, dotted, shown
 from sim.inputs.model import FILE_PARAMETERS, Model, checked
 from sim.scenario import bundled
-from sim.scenario.editing import NAMED_SECTIONS, common_steps, is_within, split, steps_present
+from sim.scenario.blame import Sources
+from sim.scenario.editing import NAMED_SECTIONS, common_steps, split, steps_present
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
 from sim.scenario.schema import Settings
-from sim.scenario.sweep import Axis, Label, read_axes
+from sim.scenario.sweep import Axis, Chosen, Label, outermost_first, read_axes
 
 FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions")
 """The keys under which a scenario names files."""
-
-_Chosen = list[tuple[Axis, int]]
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,12 @@ class Scenario:
     ) -> None:
         self.name = name
         self.folder = folder
-        self.data = self._unedited = data
+        self.data = data
         self.axes: list[Axis] = []
-        self._document = document
-        self._overrides: list[tuple[KeyPath, Any]] = []
+        self._sources = Sources(data, document, overrides)
         self._files: dict[str, Path] = {}
         self._read_axes()
         for path, value in overrides:
-            self._overrides.append((path, value))
             try:
                 self.data = overridden(self.data, self.axes, path, value)
             except KeyProblem as problem:
@@ -68,7 +65,7 @@ class Scenario:
         try:
             self.axes = read_axes(self.data.get("sweep"), list(Settings.model_fields))
         except KeyProblem as problem:
-            raise self._error(problem.path, problem.path, problem.cause) from None
+            raise self._sources.error(problem.path, problem.cause) from None
 
     def _validated_base(self) -> Settings:
         """The settings without the sweep, which may supply keys that they lack."""
@@ -104,21 +101,20 @@ class Scenario:
         for index in sorted(range(len(self)), key=lambda index: index not in alone):
             self.point(index)
 
-    def _validated(self, chosen: _Chosen) -> tuple[dict[str, Any], Settings]:
+    def _validated(self, chosen: Chosen) -> tuple[dict[str, Any], Settings]:
         data = self._base_data
-        for axis, index in _outermost_first(chosen):
+        for axis, index in outermost_first(chosen):
             try:
                 data = axis.applied(data, index)
             except KeyProblem as problem:
-                place = ("sweep", axis.key)
-                raise self._error(place, place, problem.cause) from None
+                raise self._sources.error(("sweep", axis.key), problem.cause) from None
         ready = dict(data)
         for section, groups in self._groups.items():
             ready[section] = data[section] | groups
         try:
             return data, checked(Settings, ready, self.folder, self._files)
         except KeyProblem as problem:
-            raise self._blame(chosen, problem.path, problem.cause) from None
+            raise self._sources.blame(chosen, problem.path, problem.cause, first=True) from None
 
     def __len__(self) -> int:
         return math.prod(len(axis.values) for axis in self.axes)
@@ -126,7 +122,7 @@ class Scenario:
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}: {len(self)} point{'s' * (len(self) != 1)}>"
 
-    def _chosen(self, index: int) -> _Chosen:
+    def _chosen(self, index: int) -> Chosen:
         if not 0 <= index < len(self):
             raise IndexError(f"point {index} of a sweep of {len(self)}")
         chosen = []
@@ -150,51 +146,13 @@ class Scenario:
 
     def with_overrides(self, overrides: Overrides) -> "Scenario":
         """This scenario with more settings changed, as by `load`."""
-        changes = [*self._overrides, *read_overrides(overrides)]
-        return Scenario(self.name, self.folder, self._unedited, self._document, changes)
+        sources = self._sources
+        changes = [*sources.overrides, *read_overrides(overrides)]
+        return Scenario(self.name, self.folder, sources.data, sources.document, changes)
 
     def blame(self, point: Point | None, key_path: KeyPath, cause: str) -> InputError:
         """An error about a key of a point (or of the base), at the line that gave its value."""
-        return self._blame(self._chosen(point.index) if point else [], tuple(key_path), cause)
-
-    def _blame(self, chosen: _Chosen, key_path: KeyPath, cause: str) -> InputError:
-        innermost_first = _outermost_first(chosen)[::-1]
-        in_base = steps_present(self._base_data, key_path)
-        for axis, index in innermost_first:
-            rest = key_path[len(axis.path) :]
-            in_value = (
-                steps_present(axis.values[index], rest) if is_within(key_path, axis.path) else 0
-            )
-            is_new = in_base < len(key_path)
-            if axis.sets(index, key_path) or (is_new and in_value):
-                return self._error(
-                    (*axis.place(index), *rest), ("sweep", *key_path), cause, key_path
-                )
-            if is_new and is_within(axis.path, key_path):  # The axis's own path is misspelt.
-                return self._error(("sweep", axis.key), ("sweep", axis.key), cause)
-        if not chosen:
-            return self._error(key_path, key_path, cause)
-        # The value clashes with another key. The likeliest is the nearest that has left its first.
-        axis, index = max(
-            innermost_first, key=lambda it: (it[1] > 0, common_steps(it[0].path, key_path))
-        )
-        setting = ", ".join(f"{axis.name} is {axis.texts[index]}" for axis, index in chosen)
-        place = axis.place(index) if index or is_within(axis.path, key_path) else key_path
-        return self._error(place, key_path, f"{cause} (in the sweep, where {setting})")
-
-    def _error(
-        self, place: KeyPath, key: KeyPath, cause: str, setting: KeyPath | None = None
-    ) -> InputError:
-        """An error about `key` at `place` in the file, unless an override wrote that setting."""
-        steps = split(dotted(key))
-        is_new = steps_present(self._unedited, place) < len(place)
-        for path, _ in self._overrides:
-            for target in (steps, setting or steps):
-                if target and (is_within(target, path) or (is_new and is_within(path, target))):
-                    return InputError(cause, file=OVERRIDE, key=dotted(target))
-        document = self._document
-        file, line = (document.path, document.line(place)) if document else (None, None)
-        return InputError(cause, file=file, line=line, key=dotted(key) or None)
+        return self._sources.blame(self._chosen(point.index) if point else [], key_path, cause)
 
     def relocated(self, files: Mapping[Path, str], point: Point | None = None) -> dict[str, Any]:
         """A copy of the data, or of one point's, that names `files` by their new paths."""
@@ -211,11 +169,6 @@ class Scenario:
                 dict(zip(axis.texts, values, strict=True)) if labelled else values
             )
         return result
-
-
-def _outermost_first(chosen: _Chosen) -> _Chosen:
-    """So that an axis over a policy's parameter is not undone by one over the policy."""
-    return sorted(chosen, key=lambda choice: len(choice[0].path))
 
 
 def _renamed(value: Any, key: str, moved: Mapping[str, str]) -> Any:

@@ -57,6 +57,15 @@ class Axis:
         return not self.merges or steps_present(value, rest) == len(rest)
 
 
+Chosen = list[tuple[Axis, int]]
+"""A point, as the index of its value on each axis."""
+
+
+def outermost_first(chosen: Chosen) -> Chosen:
+    """The order to apply them in, so that a policy's axis does not undo its parameter's."""
+    return sorted(chosen, key=lambda choice: len(choice[0].path))
+
+
 def read_axes(sweep: object, sections: Sequence[str]) -> list[Axis]:
     """The axes under a scenario's `sweep` key, given its other keys. Raises KeyProblem."""
     if sweep is None:
