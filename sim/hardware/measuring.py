@@ -63,13 +63,13 @@ def measure(subject: Subject, model: str, device: str, seconds: float) -> Profil
     limits = []
     if abs(gap) > TOLERANCE:
         limits.append(
-            f"The blocks add up to {gap:+.1%} of the unsplit time, outside the {TOLERANCE:.0%} "
-            "allowed: the machine was busy, or the blocks are too short to time."
+            f"The blocks differ from the unsplit time by {100 * gap:+.1f} %, more than the "
+            f"{100 * TOLERANCE:g} % allowed: the machine was busy, or they are too short to time."
         )
     if cpu_share < 0.9 and "gpu" not in subject.settings:
         limits.append(
-            f"The measurement had a processor for only {cpu_share:.0%} of the time, so other "
-            "work on the machine inflated the times and their spread."
+            f"The measurement had a processor for only {100 * cpu_share:.0f} % of the time, so "
+            "other work on the machine inflated the times and their spread."
         )
     blocks_s = np.array(rows)
     settings = {

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 
 from sim.inputs.document import read_yaml
+from sim.inputs.errors import shown
 from sim.inputs.model import KeyProblem, Model, validate
 from sim.inputs.units import Bits, Count, Number, Seconds
 
@@ -69,15 +70,18 @@ class Profile(Model):
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
     """The blocks, in the order in which they run."""
 
-    @field_validator("version")
+    @model_validator(mode="wrap")
     @classmethod
-    def _refuse_other_formats(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"this release reads profile format {FORMAT_VERSION}, not {version}; "
-                "a newer format needs a newer sagsim"
-            )
-        return version
+    def _refuse_other_formats(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        # First of all, since the keys of a newer format would be blamed as misspelt.
+        for key, version in data.items() if isinstance(data, dict) else ():
+            if str(key).casefold() == "version" and version not in (FORMAT_VERSION, "1"):
+                raise KeyProblem(
+                    (key,),
+                    f"this release reads profile format {FORMAT_VERSION}, not {shown(version)}; "
+                    "a newer format needs a newer sagsim",
+                )
+        return handler(data)
 
     @model_validator(mode="after")
     def _check_blocks(self) -> Self:
@@ -96,6 +100,9 @@ class Profile(Model):
                     "only the last block's is never sent",
                 )
         return self
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.device))
 
     @property
     def total_s(self) -> float:

@@ -1,8 +1,9 @@
 """Turning profiles into what a task costs at each cut."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from sim.hardware.profile import Profile
@@ -16,12 +17,17 @@ class Split:
     upload_bits: tuple[float, ...]
     terminal_s: tuple[float, ...]
     terminal_std_s: tuple[float, ...]
-    server_s: dict[str, tuple[float, ...]]
-    server_std_s: dict[str, tuple[float, ...]]
+    server_s: Mapping[str, tuple[float, ...]]
+    server_std_s: Mapping[str, tuple[float, ...]]
 
 
 def split(terminal: Profile, servers: Sequence[Profile], activation_bits: float = 32) -> Split:
     """The cuts that all the profiles have; finer blocks between two of them are joined."""
+    return _split(terminal, tuple(servers), activation_bits)
+
+
+@lru_cache(maxsize=1024)  # Every point and replication of a sweep asks again.
+def _split(terminal: Profile, servers: tuple[Profile, ...], activation_bits: float) -> Split:
     positions = [_cut_positions(profile) for profile in (terminal, *servers)]
     shared = [name for name in positions[0] if all(name in other for other in positions)]
     own_cuts = [positions[0][name] for name in shared]

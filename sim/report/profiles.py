@@ -21,7 +21,7 @@ def split_figure(split: Split, model: str, terminal: str, server: str, rate_bps:
 
 
 def _draw_latency_by_cut(axes: Axes, split: Split, server: str, rate_bps: float) -> None:
-    cuts = np.arange(len(split.upload_bits))
+    cuts = range(len(split.upload_bits))
     parts_ms = 1e3 * np.array([stages_s(split, server, cut, rate_bps) for cut in cuts])
     total_ms = np.zeros(len(cuts))
     for label, part_ms, color in zip(
