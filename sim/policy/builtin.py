@@ -1,0 +1,66 @@
+"""Where the built-in policies are. Each is imported when a scenario first names it."""
+
+_LEARNED = "sim.policies.learned"
+
+
+def _within(module: str, **attributes: str) -> dict[str, str]:
+    return {name: f"{module}:{attribute}" for name, attribute in attributes.items()}
+
+
+BUILTIN: dict[str, dict[str, str]] = {
+    "scheduler": _within(
+        "sim.policies.schedulers",
+        fcfs="Fcfs",
+        priority="Priority",
+        edf="Edf",
+        sjf="Sjf",
+        wrt="Wrt",
+        wrt_wt="WrtWt",
+        weighted_priority="WeightedPriority",
+        triage="Triage",
+    ),
+    "partitioner": _within(
+        "sim.policies.partitioners",
+        local="local",
+        offload="offload",
+        fixed="Fixed",
+        random="random",
+        min_latency="min_latency",
+        queue_aware="queue_aware",
+    )
+    | _within(f"{_LEARNED}.a3c_ppo", ppo="Ppo", ppo_queue="PpoQueue"),
+    "allocator": _within(
+        "sim.policies.allocators",
+        equal="Equal",
+        equal_active="equal_active",
+        random="random",
+        optimal="optimal",
+    )
+    | _within(f"{_LEARNED}.a3c_ppo", a3c="A3c"),
+    "association": _within("sim.policies.association", nearest="nearest", min_cost="min_cost"),
+    "placement": _within(
+        "sim.policies.placement",
+        serving_uav="ServingUav",
+        least_loaded="LeastLoaded",
+        earliest_finish="EarliestFinish",
+        random="RandomServer",
+    ),
+    "trajectory": _within("sim.policies.trajectory", hover="Hover", follow_load="follow_load"),
+    "controller": _within(
+        "sim.policies.controllers", none="none", random="RandomControl", lyapunov="Lyapunov"
+    )
+    | _within(
+        "sim.policies.iscc",
+        constant="Constant",
+        greedy="Greedy",
+        drift_plus_penalty="DriftPlusPenalty",
+    )
+    | _within(f"{_LEARNED}.actors", d3pg_light="D3pgLight", ddpg="Ddpg", td3="Td3", d3pg="D3pg")
+    | _within(f"{_LEARNED}.agent", agent="Agent"),
+    "channel": {},
+    "energy": {},
+    "arrivals": {},
+    "mobility": {},
+    "objective": {},
+    "metric": {},
+}

@@ -1,0 +1,103 @@
+"""One protocol for each decision and each pluggable model.
+
+A policy is a function, whose keyword-only arguments are its parameters, or a class, whose
+`__init__` takes them. Either gets its own random stream if it has a parameter named `rng`. A class
+may also have `task_ended(task)`, and `check(settings)`, which raises ValueError to refuse a
+scenario before anything runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from sim.policy.views import (
+    Action,
+    AssociationView,
+    CellView,
+    LinkView,
+    ServerView,
+    SlotView,
+    TaskView,
+    WaitingView,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from sim.physics.motion import Position
+    from sim.scenario.mobility import Start
+
+
+class Scheduler(Protocol):
+    """Picks the next task from two or more that wait.
+
+    A class may have `class_rank(kind) -> float`, lower first, which tells partitioners whose work
+    a task would overtake.
+    """
+
+    def __call__(self, waiting: WaitingView, now_s: float, /) -> TaskView: ...
+
+
+class FixedOrder(Protocol):
+    """A scheduler whose order does not change while tasks wait, which costs O(log n) a task.
+
+    With `rank = None`, tasks are served as they come.
+    """
+
+    def rank(self, task: TaskView, /) -> float:
+        """Lower first; ties go to the task queued first."""
+
+
+class Partitioner(Protocol):
+    def __call__(self, task: TaskView, /) -> float:
+        """An index into `task.options`; for a divisible task, the fraction kept on the terminal."""
+
+
+class Allocator(Protocol):
+    """With `static = True` it is asked only when the terminals change, for a share for each."""
+
+    def __call__(self, cell: CellView, /) -> Mapping[LinkView, float]:
+        """Fractions of the band, above 0 for each sender and adding up to at most 1."""
+
+
+class Association(Protocol):
+    def __call__(self, view: AssociationView, /) -> ArrayLike:
+        """A column for each row, or -1 for none."""
+
+
+class Placement(Protocol):
+    def __call__(self, task: TaskView, servers: Sequence[ServerView], /) -> ServerView | None:
+        """One of the servers within reach, or None for whichever receives the upload."""
+
+
+class Controller(Protocol):
+    """Also the protocol of a trajectory policy, which sets `velocity` for one UAV."""
+
+    def __call__(self, view: SlotView, /) -> Action: ...
+
+
+class Channel(Protocol):
+    def __call__(self, sender: Position, receiver: Position, /) -> float:
+        """The linear power gain."""
+
+
+class EnergyLaw(Protocol):
+    def __call__(self, frequency_or_speed: float, /) -> float:
+        """Watts."""
+
+
+class ArrivalProcess(Protocol):
+    def __call__(self, rng: np.random.Generator, duration_s: float, /) -> ArrayLike:
+        """One terminal's arrival times in seconds. Those past the duration are left out."""
+
+
+class MobilityModel(Protocol):
+    def __call__(self, start: Start, /) -> ArrayLike:
+        """One node's path, as rows of (time in s, x, y, z in m) joined by straight lines."""
+
+
+class Objective(Protocol):
+    def __call__(self, task: TaskView, /) -> float:
+        """The cost of a task that has ended."""

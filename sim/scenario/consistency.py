@@ -1,0 +1,230 @@
+"""Checks that span several sections of a scenario."""
+
+from __future__ import annotations
+
+import math
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from sim.hardware.replay import split
+from sim.inputs.errors import KeyPath, KeyProblem, unknown
+from sim.inputs.model import PluginChoice
+from sim.scenario.arrivals import TraceArrivals
+from sim.scenario.channels import FixedChannel, TraceChannel
+from sim.scenario.nodes import MOST_NODES, AccessGroup, Group, PlacedGroup, TerminalGroup
+
+if TYPE_CHECKING:
+    from sim.scenario.schema import Settings
+
+MOST_TASKS = 50_000_000
+MOST_TICKS = 100_000_000
+MOST_PAIRS = 100_000_000
+MOST_DIRECT_LINKS = 2_000_000
+
+
+def check(settings: Settings) -> None:
+    """Raise a KeyProblem at the first thing that does not fit together."""
+    if settings.warmup >= settings.duration:
+        raise KeyProblem(("warmup",), "must be shorter than duration, or no task is reported")
+    if settings.iscc:
+        _check_iscc(settings)
+    else:
+        _check_groups(settings)
+        for name, group in settings.terminals.items():
+            _check_traffic(settings, name, group)
+        _check_places(settings)
+        _check_links(settings)
+        _check_control(settings)
+    _check_size(settings)
+
+
+def _check_iscc(settings: Settings) -> None:
+    others = ("terminals", "uavs", "servers", "satellites", "links", "tasks", "control", "radio")
+    for key in others:
+        if key in settings.model_fields_set:
+            raise KeyProblem((key,), "does not go with iscc, which has its own UAVs and tasks")
+    if settings.policies.controller is None:
+        raise KeyProblem(("policies",), "an iscc scenario needs a controller, such as greedy")
+
+
+def _check_groups(settings: Settings) -> None:
+    for key in ("terminals", "tasks"):
+        if not getattr(settings, key):
+            raise KeyProblem((), f"needs {key!r}, with at least one entry")
+    sections: dict[str, str] = {}
+    for section, name, group in settings.groups():
+        if sections.setdefault(name, section) != section:
+            raise KeyProblem((section, name), f"is also the name of a group of {sections[name]}")
+        for index, outage in enumerate(group.outages):
+            if max(outage.members or [0]) >= group.size:
+                cause = f"the group's members are 0 to {group.size - 1}"
+                raise KeyProblem((section, name, "outages", index, "members"), cause)
+        if (energy := group.energy) and not group.device.frequency:
+            for key in ("kappa", "compute"):
+                if getattr(energy, key):
+                    cause = "needs the device's frequency, such as device: {frequency: 1 GHz}"
+                    raise KeyProblem((section, name, "energy", key), cause)
+    flies = any(group.energy and group.energy.flight for _, _, group in settings.groups())
+    if settings.objective and settings.objective.flight and not flies:
+        raise KeyProblem(("objective", "flight"), "no group has energy: {flight: ...}")
+
+
+def _check_traffic(settings: Settings, name: str, group: TerminalGroup) -> None:
+    here = ("terminals", name)
+    for task_name in group.mix or ():
+        if task_name not in settings.tasks:
+            raise KeyProblem((*here, "mix", task_name), unknown("task", task_name, settings.tasks))
+    arrivals = group.arrivals
+    if isinstance(arrivals, TraceArrivals):
+        readers = {
+            other: [f"{other}-{member}" for member in range(reader.size)]
+            for other, reader in settings.terminals.items()
+            if isinstance(reader.arrivals, TraceArrivals) and reader.arrivals.file == arrivals.file
+        }
+        own = readers.pop(name)
+        arrivals.check(own, list(settings.tasks), list(chain(*readers.values())))
+    named = isinstance(arrivals, TraceArrivals) and arrivals.names_tasks
+    if group.mix is None and len(settings.tasks) > 1 and not named:
+        raise KeyProblem(here, f"needs a mix of the task classes {', '.join(settings.tasks)}")
+    for task_name in settings.classes_of(group):
+        _check_can_run(settings, here, group, task_name)
+
+
+def _check_can_run(settings: Settings, here: KeyPath, group: TerminalGroup, name: str) -> None:
+    task = settings.tasks[name]
+    computers = list(settings.computing_groups())
+    if task.needs_server and not _access_groups(settings):
+        cause = "may be offloaded, so the scenario needs uavs, or servers that are direct"
+        raise KeyProblem(("tasks", name), cause)
+    if task.needs_server and not computers:
+        raise KeyProblem(("tasks", name), "may be offloaded, but every server has workers: 0")
+    hosts: list[tuple[KeyPath, Group]] = [(here, group)]
+    hosts += [((section, group_name), computer) for section, group_name, computer in computers]
+    for path, host in hosts:
+        if task.form == "cycles" and not host.device.frequency:
+            raise KeyProblem(path, f"needs device: {{frequency: ...}} to run {name!r}")
+        if task.model is None:
+            continue
+        if task.model.casefold() not in (models := settings.catalogue.models()):
+            raise KeyProblem(("tasks", name, "model"), unknown("model", task.model, models))
+        if host.device.name is None:
+            devices = ", ".join(settings.catalogue.devices(task.model))
+            raise KeyProblem(path, f"needs a device with a profile of {task.model!r}: {devices}")
+        try:
+            settings.catalogue.get(task.model, host.device.name)
+        except LookupError as error:
+            raise KeyProblem((*path, "device"), str(error)) from None
+    if task.model and group.device.name:
+        own = settings.catalogue.get(task.model, group.device.name)
+        try:
+            split(own, settings.server_profiles(task.model), task.activation_bits)
+        except ValueError as error:
+            raise KeyProblem(("tasks", name, "model"), str(error)) from None
+
+
+def _access_groups(settings: Settings) -> dict[KeyPath, AccessGroup]:
+    groups: dict[KeyPath, AccessGroup] = {("uavs", n): g for n, g in settings.uavs.items()}
+    return groups | {
+        ("servers", n): g for n, g in settings.servers.items() if settings.is_direct(n)
+    }
+
+
+def subchannels(settings: Settings, group: AccessGroup) -> float:
+    """How many subchannels a member has: infinity where shares are not limited to them."""
+    width = settings.radio.subchannel
+    return math.floor(group.bandwidth / width + 1e-9) if width else math.inf
+
+
+def places(settings: Settings, group: AccessGroup) -> float:
+    """How many terminals a member can serve."""
+    cap = getattr(group, "max_terminals", None)
+    return min(math.inf if cap is None else cap, subchannels(settings, group))
+
+
+def _check_places(settings: Settings) -> None:
+    terminals = sum(group.size for group in settings.terminals.values())
+    room = sum(group.size * places(settings, group) for group in settings.uavs.values())
+    if settings.uavs and room < terminals:
+        name, first = next(iter(settings.uavs.items()))
+        by_cap = first.max_terminals == places(settings, first)
+        path = ("uavs", name, "max_terminals") if by_cap else ("radio", "subchannel")
+        raise KeyProblem(path, f"the UAVs have {room:g} places for {terminals} terminals")
+    channel = settings.radio.channel
+    for where, group in _access_groups(settings).items():
+        if where[0] == "servers" and (room := places(settings, group)) < terminals:
+            raise KeyProblem(where, f"has {room:g} subchannels for {terminals} terminals")
+        if not isinstance(channel, FixedChannel | TraceChannel | PluginChoice):
+            for terminal in settings.terminals.values():
+                for pair in zip(_heights(terminal), _heights(group), strict=False):
+                    try:
+                        channel.check_heights(*pair)
+                    except ValueError as error:
+                        raise KeyProblem(("radio", "channel"), str(error)) from None
+
+
+def _heights(group: PlacedGroup) -> tuple[float, ...]:
+    """The lowest and highest of a group, where the scenario itself says."""
+    if group.mobility or not isinstance(group.positions, list | None):
+        return ()
+    given = [point[2] for point in group.positions or () if len(point) == 3]
+    if len(given) < group.size:
+        given += [group.altitude.lowest, group.altitude.highest]
+    return min(given), max(given)
+
+
+def _check_links(settings: Settings) -> None:
+    names = [name for section, name, _ in settings.groups() if section != "terminals"]
+    pairs: dict[frozenset[str], str] = {}
+    for name, link in settings.links.items():
+        for index, end in enumerate(link.between):
+            if end not in names:
+                cause = unknown("group of UAVs, servers or satellites", end, names)
+                raise KeyProblem(("links", name, "between", index), cause)
+        if (other := pairs.setdefault(frozenset(link.between), name)) != name:
+            raise KeyProblem(("links", name, "between"), f"{other!r} already joins these groups")
+    # Groups from which some chain of links leads to one that computes.
+    served = {name for _, name, _ in settings.computing_groups()}
+    for _ in pairs:
+        served.update(*(pair for pair in pairs if pair & served))
+    for path in _access_groups(settings):
+        if served and path[1] not in served:
+            raise KeyProblem((*path, "workers"), "only relays, so it needs links to a server")
+
+
+def _check_control(settings: Settings) -> None:
+    control = settings.control
+    if control is None:
+        if settings.policies.controller:
+            raise KeyProblem(("policies", "controller"), "needs a control section")
+        return
+    if not settings.uavs and control.agents == "uavs":
+        raise KeyProblem(("control", "agents"), "the scenario has no uavs")
+    for setting, groups in (
+        ("frequency", settings.terminals),
+        ("server_frequency", settings.uavs),
+        ("velocity", settings.uavs),
+    ):
+        if setting in control.sets and not groups:
+            raise KeyProblem(("control", "sets"), f"{setting} needs uavs")
+        for name, group in groups.items() if setting in control.sets else ():
+            if setting == "velocity" and group.mobility:
+                raise KeyProblem(("control", "sets"), f"{name!r} already has a mobility")
+            if setting != "velocity" and not group.device.frequency:
+                raise KeyProblem(("control", "sets"), f"{name!r} has no device frequency to set")
+
+
+def _check_size(settings: Settings) -> None:
+    terminals = sum(group.size for group in settings.terminals.values())
+    nodes = sum(group.size for _, _, group in settings.groups())
+    direct = sum(g.size for n, g in settings.servers.items() if settings.is_direct(n))
+    slot_s = settings.iscc.slot if settings.iscc else None
+    slot_s = settings.control.interval if settings.control else slot_s
+    for path, size, most, what in (
+        ((), nodes + (settings.iscc.uavs if settings.iscc else 0), MOST_NODES, "nodes"),
+        ((), terminals * (nodes - terminals), MOST_PAIRS, "pairs of a terminal and a server"),
+        (("servers",), terminals * direct, MOST_DIRECT_LINKS, "direct links"),
+        (("duration",), settings.expected_tasks, MOST_TASKS, "tasks"),
+        (("duration",), settings.duration / (slot_s or math.inf), MOST_TICKS, "slots"),
+    ):
+        if size > most:
+            raise KeyProblem(path, f"a run would have {size:,.0f} {what}; the limit is {most:,}")

@@ -1,0 +1,191 @@
+"""`Settings`: one point of a scenario's sweep, validated."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sim.hardware.catalogue import Catalogue
+from sim.hardware.profile import Profile
+from sim.inputs.errors import KeyProblem
+from sim.inputs.model import InputFile, Model, PluginChoice
+from sim.inputs.units import Count, Seconds
+from sim.scenario import consistency
+from sim.scenario.arrivals import BacklogArrivals, TraceArrivals
+from sim.scenario.choices import (
+    Control,
+    NamedMetric,
+    NamedObjective,
+    Policies,
+    Ranking,
+)
+from sim.scenario.iscc import Iscc
+from sim.scenario.mobility import Origin
+from sim.scenario.nodes import (
+    Computer,
+    Group,
+    Length,
+    SatelliteGroup,
+    ServerGroup,
+    TerminalGroup,
+    UavGroup,
+)
+from sim.scenario.radio import Backhaul, Radio, Refresh
+from sim.scenario.tasks import TaskClass
+
+FORMAT_VERSION = 1
+# With the default drain, this keeps the nanosecond clock well inside 64 bits.
+LONGEST_S = 1e8
+Span = Annotated[Seconds, Field(le=LONGEST_S)]
+
+
+class Settings(Model):
+    """A network, its traffic and its policies."""
+
+    version: Count = FORMAT_VERSION
+    """The version of the scenario format."""
+    description: str = ""
+    """A line that says what the scenario asks."""
+    duration: Annotated[Span, Field(ge=1e-9)]
+    """Tasks arrive from 0 until this."""
+    warmup: Span = 0.0
+    """Tasks that arrive earlier are simulated but not reported."""
+    drain: Span | None = None
+    """How long after `duration` tasks may still finish. By default, ten times `duration`."""
+    replications: Annotated[Count, Field(ge=1, le=1_000_000)] = 1
+    """Independent runs of each sweep point. Intervals need at least two."""
+    seed: Count = 1
+    """Fixes every random stream."""
+    area: tuple[Length, Length] = (500.0, 500.0)
+    """East and north extent, from the origin (500 m × 500 m, stated by the A3C-PPO paper)."""
+    origin: Origin | None = None
+    """Where (0, 0) is on Earth. By default, the first position in a file that has latitudes."""
+    on_late: Literal["finish", "drop", "abort"] = "finish"
+    """Late tasks go on; or are dropped when a station picks; or are dropped at their deadline."""
+    metric: NamedMetric | None = None
+    """What ranks policies: by default `cost`, `completion_rate` or `latency_mean_s`, the first
+    that applies."""
+    objective: NamedObjective | None = None
+    """Gives each task a `cost`."""
+    profiles: list[InputFile] = []  # noqa: RUF012
+    """Your own hardware profiles."""
+    replay: Literal["mean", "sample"] = "mean"
+    """Replay each profile's mean times, or sample its measured spread."""
+    radio: Radio = Field(default_factory=Radio)
+    """The uplinks."""
+    refresh: Refresh = Refresh()
+    """How often a moving network is updated."""
+    terminals: dict[str, TerminalGroup] = {}  # noqa: RUF012
+    """Groups of terminals, by name. Members are named `camera-0`, `camera-1`, ..."""
+    uavs: dict[str, UavGroup] = {}  # noqa: RUF012
+    """Groups of UAVs, by name."""
+    servers: dict[str, ServerGroup] = {}  # noqa: RUF012
+    """Groups of ground servers, by name."""
+    satellites: dict[str, SatelliteGroup] = {}  # noqa: RUF012
+    """Groups of satellites, by name."""
+    links: dict[str, Backhaul] = {}  # noqa: RUF012
+    """Backhaul, by name."""
+    tasks: dict[str, TaskClass] = {}  # noqa: RUF012
+    """Task classes, by name."""
+    policies: Policies = Policies()
+    """The policies of every group that does not override them."""
+    control: Control | None = None
+    """Control by slots."""
+    iscc: Iscc | None = None
+    """The D3PG-Light paper's UAV, in place of groups and tasks."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, data: object) -> object:
+        # Before the keys are checked, since a newer format's keys would look misspelt.
+        version = data.get("version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise KeyProblem(("version",), f"format {version} needs a newer sagsim")
+        return data
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        consistency.check(self)
+        return self
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(tuple(self.profiles))
+
+    def groups(self) -> Iterator[tuple[str, str, Group]]:
+        """Each group with its section and name."""
+        for section in ("terminals", "uavs", "servers", "satellites"):
+            for name, group in getattr(self, section).items():
+                yield section, name, group
+
+    def computing_groups(self) -> Iterator[tuple[str, str, Computer]]:
+        """The groups on which offloaded tasks can run."""
+        for section, name, group in self.groups():
+            if isinstance(group, Computer) and group.workers:
+                yield section, name, group
+
+    def is_direct(self, server_group: str) -> bool:
+        """Whether terminals send straight to the members of a group of `servers`."""
+        direct = self.servers[server_group].direct
+        if direct is None:
+            return all(server_group not in link.between for link in self.links.values())
+        return direct
+
+    def classes_of(self, group: TerminalGroup) -> list[str]:
+        """The task classes that a group can create."""
+        if isinstance(group.arrivals, TraceArrivals) and group.arrivals.names_tasks:
+            return list(self.tasks)
+        return [name for name in self.tasks if group.mix is None or group.mix.get(name)]
+
+    def server_profiles(self, model: str) -> list[Profile]:
+        devices = dict.fromkeys(group.device.name for _, _, group in self.computing_groups())
+        return [self.catalogue.get(model, device) for device in devices if device]
+
+    def used_profiles(self) -> list[Profile]:
+        used = {}
+        for group in self.terminals.values():
+            for name in self.classes_of(group):
+                if (model := self.tasks[name].model) and group.device.name:
+                    own = self.catalogue.get(model, group.device.name)
+                    for profile in (own, *self.server_profiles(model)):
+                        used[profile.model, profile.device] = profile
+        return list(used.values())
+
+    @property
+    def end_s(self) -> float:
+        """When the run stops at the latest."""
+        return self.duration + (10 * self.duration if self.drain is None else self.drain)
+
+    @property
+    def models_energy(self) -> bool:
+        return any(group.energy or group.battery for _, _, group in self.groups()) or bool(
+            self.objective and self.objective.energy
+        )
+
+    @property
+    def ranking(self) -> Ranking:
+        if self.metric:
+            return self.metric.ranking
+        if self.objective:
+            return Ranking("cost", False)
+        if self.iscc:
+            return Ranking("return", True)
+        if any(task.deadline for task in self.tasks.values()):
+            return Ranking("completion_rate", True)
+        return Ranking("latency_mean_s", False)
+
+    @property
+    def expected_tasks(self) -> float:
+        """About how many tasks one run has. A plugin's arrivals count as none."""
+        if iscc := self.iscc:
+            per_s = iscc.data_rate / iscc.packet + iscc.work_rate / iscc.job
+            return iscc.uavs * per_s * self.duration
+        total = 0.0
+        for group in self.terminals.values():
+            arrivals = group.arrivals
+            if isinstance(arrivals, BacklogArrivals):
+                total += group.size * arrivals.tasks
+            elif not isinstance(arrivals, PluginChoice):
+                total += group.size * arrivals.expected(self.duration)
+        return total

@@ -1,0 +1,68 @@
+"""Setting up a scenario's controller and its trajectory policies, as cases of `Control`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sim.scenario.choices import Choice
+from sim.world.cast import Cast, Policy
+from sim.world.control import Agent, Control, HeldShares
+from sim.world.network import Network
+from sim.world.nodes import Node, Server
+from sim.world.steering import Steered
+
+
+def hand_over_uavs(cast: Cast, nodes: Sequence[Node]) -> list[tuple[Server, Policy]]:
+    """Give a steered track to each UAV that a policy flies. Returns those with a trajectory policy.
+
+    They stay within the area, widened to hold every node's starting point.
+    """
+    settings = cast.settings
+    controlled = settings.control is not None and "velocity" in settings.control.sets
+    steered, flown = [], []
+    for name, group in settings.uavs.items():
+        hovers = getattr(cast.of_group("trajectory", group.policies).decide, "hovers", False)
+        if group.mobility or (hovers and not controlled):
+            continue
+        members = [node for node in nodes if isinstance(node, Server) and node.group == name]
+        steered += members
+        if not controlled:
+            flown += [(u, cast.of_group("trajectory", group.policies, u.name)) for u in members]
+    if steered:
+        east = [0.0, settings.area[0], *(node.start[0] for node in nodes)]
+        north = [0.0, settings.area[1], *(node.start[1] for node in nodes)]
+        for uav in steered:
+            uav.track = Steered(uav.start, (min(east), max(east), min(north), max(north)))
+    return flown
+
+
+def trajectory_control(
+    cast: Cast, network: Network, flown: list[tuple[Server, Policy]]
+) -> Control | None:
+    agents = [Agent(uav.name, policy, None, [uav]) for uav, policy in flown]
+    interval_s, area_m = cast.settings.refresh.trajectory, cast.settings.area
+    return Control(network, agents, ["velocity"], interval_s, area_m) if agents else None
+
+
+def controller_of(cast: Cast, agent: str, external: bool) -> Policy:
+    if external:
+        return Policy("controller", "external", None)
+    return cast.get("controller", cast.settings.policies.controller or Choice("none"), agent)
+
+
+def slot_control(cast: Cast, network: Network, external: bool) -> Control | None:
+    spec = cast.settings.control
+    if spec is None:
+        return None
+    if spec.agents == "central":
+        teams = [("central", network.terminals, network.uavs)]
+    elif spec.agents == "terminals":
+        teams = [(terminal.name, [terminal], []) for terminal in network.terminals]
+    else:
+        teams = [(uav.name, None, [uav]) for uav in network.uavs]  # type: ignore[misc]
+    agents = [Agent(name, controller_of(cast, name, external), *team) for name, *team in teams]  # type: ignore[arg-type]
+    for server in network.servers if "share" in spec.sets else ():
+        if server.cell:
+            usual = server.cell.allocator
+            server.cell.use(Policy(usual.kind, usual.name, HeldShares(usual)))
+    return Control(network, agents, spec.sets, spec.interval, cast.settings.area)

@@ -1,0 +1,114 @@
+"""Task classes, and what a task would take at each cut."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sim.hardware.replay import Split, sampled, split
+from sim.inputs.drawn import Distribution
+from sim.scenario.schema import Settings
+from sim.scenario.tasks import TaskClass
+
+if TYPE_CHECKING:
+    from sim.world.nodes import Server, Terminal
+    from sim.world.station import Station
+    from sim.world.task import Task
+
+_NOTHING = Distribution.constant(0.0)
+Column = Sequence[float]
+
+
+class Kind:
+    """A task class in the world. Its `laws` give a task's `draws`, which mean, by form:
+
+    stages: terminal seconds, bits, server seconds; cycles: input bits, cycles a bit, cycles;
+    model: a standard normal for the terminal and one for the server.
+    """
+
+    def __init__(self, name: str, index: int, spec: TaskClass, settings: Settings) -> None:
+        self.name = name
+        self.index = index
+        self.spec = spec
+        self.form = spec.form
+        self.priority = spec.priority
+        self.needs_server = spec.needs_server
+        self.divisible = spec.divisible
+        self.mean_deadline_s = spec.deadline.mean if spec.deadline else math.inf
+        self.is_sampled = self.form == "model" and settings.replay == "sample"
+        laws = (spec.terminal_time, spec.upload, spec.server_time)
+        if self.form == "cycles":
+            laws = (spec.input, spec.cycles_per_bit, spec.cycles)
+        self.laws = [law or _NOTHING for law in laws]
+        self.is_constant = all(law.is_constant for law in self.laws)
+        self.means = [law.mean for law in self.laws]
+        self._settings = settings
+        self._splits: dict[str, Split] = {}
+
+    def work(self, task: Task, server: Server | None) -> tuple[Column, Column, Column]:
+        """Expected work at each cut: on the terminal, to send, and on the server."""
+        first, second, third = task.draws or self.means
+        if self.form == "stages" or server is None:
+            return (first,), (second,), (third,)
+        if self.form == "cycles":
+            cycles = first * second + third
+            local_s = cycles / task.terminal.max_frequency_hz
+            return (0.0, local_s), (first, 0.0), (cycles / server.max_frequency_hz, 0.0)
+        table = self._split(task.terminal)
+        return table.terminal_s, table.upload_bits, table.server_s[server.device]
+
+    def sample(self, task: Task, server: Server) -> tuple[float, float]:
+        """The seconds that the terminal and the server really take."""
+        table, step, device = self._split(task.terminal), task.step, server.device
+        assert task.draws
+        return (
+            sampled(table.terminal_s[step], table.terminal_std_s[step], task.draws[0]),
+            sampled(table.server_s[device][step], table.server_std_s[device][step], task.draws[1]),
+        )
+
+    def _split(self, terminal: Terminal) -> Split:
+        if terminal.device not in self._splits:
+            settings, model = self._settings, self.spec.model or ""
+            self._splits[terminal.device] = split(
+                settings.catalogue.get(model, terminal.device),
+                settings.server_profiles(model),
+                self.spec.activation_bits,
+            )
+        return self._splits[terminal.device]
+
+
+class Route(NamedTuple):
+    """The backhaul between two nodes, as it is now."""
+
+    hops: tuple[Station, ...]
+    seconds_per_bit: float
+    delay_s: float
+
+
+DIRECT = Route((), 0.0, 0.0)
+NO_ROUTE = Route((), math.inf, math.inf)
+
+
+def _at_rate(work: Column, rate: float) -> Column:
+    if rate == 1.0:
+        return work
+    if rate:
+        return [amount / rate for amount in work]
+    return [math.inf if amount else 0.0 for amount in work]
+
+
+class Options:
+    """See `sim.policy.views.OptionsView`."""
+
+    def __init__(self, task: Task, server: Server | None, rate_bps: float, route: Route) -> None:
+        self.server = server
+        self.terminal_work, self.upload_bits, self.server_work = task.kind.work(task, server)
+        self.last_cut = len(self.upload_bits) - 1
+        self.hops, per_bit, delay_s = route
+        self.terminal_s = _at_rate(self.terminal_work, task.terminal.processor.rate)
+        self.upload_s = _at_rate(self.upload_bits, rate_bps)
+        self.relay_s = [bits * per_bit + delay_s if bits else 0.0 for bits in self.upload_bits]
+        self.server_s = _at_rate(self.server_work, server.processor.rate if server else 1.0)
+        stages = self.terminal_s, self.upload_s, self.relay_s, self.server_s
+        self.total_s = list(map(sum, zip(*stages, strict=True)))

@@ -1,0 +1,151 @@
+"""Energy for each node and task, and batteries that run out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from sim.inputs.model import PluginChoice
+from sim.scenario.energy import Energy
+from sim.world.cast import Cast
+from sim.world.clock import FAILURE, NEVER, REFRESH, to_ns
+from sim.world.nodes import Node, Terminal
+from sim.world.station import Station
+from sim.world.task import Task
+
+USES = ("compute", "send", "flight", "idle")
+_FLIGHT, _IDLE = USES.index("flight"), USES.index("idle")
+Law = Callable[[float], float]
+
+
+class _Load:
+    """One station's draw. A running total for each task in service keeps this O(1) an event."""
+
+    def __init__(self, meter: Meter, station: Station, use: int, each_w: Callable[[], float]):
+        self.meter, self.station, self.use, self.each_w = meter, station, use, each_w
+        self.watts = 0.0
+        self.tasks = 0
+        self.task_j = 0.0
+
+    def service(self, task: Task, started: bool) -> None:
+        self.update()
+        task.energy_j += -self.task_j if started else self.task_j
+
+    def update(self) -> None:
+        station = self.station
+        self.meter.settle()
+        self.tasks = len(station.serving)
+        self.watts = station.busy_workers * self.each_w() if self.tasks and station.rate else 0.0
+        self.meter.watch_battery()
+
+
+class Meter:
+    """Integrates a node's power, which is constant between events. A node that is down draws none."""
+
+    def __init__(self, node: Node, spec: Energy, on_empty: Callable[[Node], None]) -> None:
+        self._node = node
+        self._clock = node.clock
+        self._idle_w = spec.idle
+        self._flight_w = 0.0
+        self._battery_j = node.spec.battery
+        self._on_empty = on_empty
+        self._loads: list[_Load] = []
+        self._spent_j = [0.0] * len(USES)
+        self._since = 0
+        self._next_check = self._next_leg = NEVER
+
+    def watch(self, station: Station, use: str, each_w: Callable[[], float]) -> None:
+        load = _Load(self, station, USES.index(use), each_w)
+        self._loads.append(load)
+        station.watchers += (load.service,)
+        station.on_rate = load.update
+
+    def _watts(self) -> list[float]:
+        watts = [0.0] * len(USES)
+        if not self._node.down:
+            watts[_FLIGHT], watts[_IDLE] = self._flight_w, self._idle_w
+            for load in self._loads:
+                watts[load.use] += load.watts
+        return watts
+
+    def spent_j(self) -> list[float]:
+        """By use. Reading changes nothing, so that looking cannot alter a result's rounding."""
+        span_s = (self._clock.now - self._since) / 1e9
+        return [spent + watts * span_s for spent, watts in zip(self._spent_j, self._watts())]  # noqa: B905
+
+    def settle(self) -> None:
+        """Call before the power changes."""
+        if span_s := (self._clock.now - self._since) / 1e9:
+            self._spent_j = self.spent_j()
+            self._since = self._clock.now
+            for load in self._loads:
+                if load.watts:
+                    load.task_j += load.watts * span_s / load.tasks
+
+    def fly(self) -> None:
+        """Take the flight power from the present speed, and again whenever that changes."""
+        node, now = self._node, self._clock.now
+        self.settle()
+        self._flight_w = node.flight_w(node.track.speed(now / 1e9) if node.track else 0.0)
+        self.watch_battery()
+        change_s = node.track.next_change_s(now / 1e9) if node.track else math.inf
+        due = max(math.ceil(min(change_s * 1e9, NEVER)), now + 1)
+        if due < NEVER and due != self._next_leg:
+            self._next_leg = due
+            self._clock.at(due, REFRESH, self.fly)
+
+    def watch_battery(self) -> None:
+        """Look again when the battery would be empty, unless a look is due sooner."""
+        if self._battery_j and (due := self._empty_at(self._battery_j)) < self._next_check:
+            self._next_check = due
+            self._clock.at(due, FAILURE, self._check)
+
+    def _empty_at(self, battery_j: float) -> int:
+        watts = sum(self._watts())
+        left_j = max(battery_j - sum(self._spent_j), 0.0)
+        return max(self._since + to_ns(left_j / watts), self._clock.now) if watts else NEVER
+
+    def _check(self) -> None:
+        if self._clock.now != self._next_check or not self._battery_j:
+            return
+        self._next_check = NEVER
+        if self._empty_at(self._battery_j) <= self._clock.now:
+            self._on_empty(self._node)
+        else:
+            self.watch_battery()
+
+
+def add_meters(cast: Cast, nodes: list[Node], on_empty: Callable[[Node], None]) -> None:
+    laws = {
+        name: _laws(cast, group.energy or Energy()) for _, name, group in cast.settings.groups()
+    }
+    for node in nodes:
+        spec, node.compute_w, node.flight_w = laws[node.group]
+        node.meter = Meter(node, spec, on_empty)
+        _connect(node, node.meter)
+        if spec.flight:
+            node.meter.fly()
+        node.meter.watch_battery()
+
+
+def _connect(node: Node, meter: Meter) -> None:
+    meter.watch(node.processor, "compute", lambda: node.compute_w(node.frequency_hz))
+    if isinstance(node, Terminal):
+        meter.watch(node.uplink, "send", lambda: node.power_w)
+
+
+def _laws(cast: Cast, spec: Energy) -> tuple[Energy, Law, Law]:
+    added_w = 0.0 if spec.busy is None else spec.busy - spec.idle
+    extra = _plugin(cast, spec.compute) if spec.compute else None
+
+    def compute_w(frequency_hz: float) -> float:
+        return added_w + spec.kappa * frequency_hz**3 + (extra(frequency_hz) if extra else 0.0)
+
+    if isinstance(spec.flight, PluginChoice):
+        return spec, compute_w, _plugin(cast, spec.flight)
+    return spec, compute_w, spec.flight.power_w if spec.flight else Node.flight_w
+
+
+def _plugin(cast: Cast, choice: object) -> Law:
+    law = cast.get("energy", choice)  # type: ignore[arg-type]
+    return lambda value: law.number(law.decide(value), "a power")

@@ -1,0 +1,197 @@
+"""Every task of a run, drawn ahead as arrays and released one instant at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.inputs.model import PluginChoice
+from sim.scenario.arrivals import BacklogArrivals, TraceArrivals
+from sim.scenario.nodes import TerminalGroup
+from sim.world.cast import Cast
+from sim.world.clock import ARRIVAL, NEVER, Alarm, Clock, to_ns
+from sim.world.costs import Kind
+from sim.world.nodes import Terminal
+from sim.world.task import Task
+
+Indices = NDArray[np.int64]
+_CHUNK = 4096
+HELD = NEVER  # The arrival time of a backlog's task that is not released yet.
+
+
+class Source(NamedTuple):
+    """One terminal's tasks: their times, and the index of each one's class."""
+
+    times: Indices
+    kinds: NDArray[np.int32]
+
+
+def draw_sources(cast: Cast, terminals: list[Terminal], kinds: list[Kind]) -> list[Source]:
+    settings, sources = cast.settings, list[Source]()
+    duration = to_ns(settings.duration)
+    index_of = {kind.name: kind.index for kind in kinds}
+    for group in settings.terminals.values():
+        members = terminals[len(sources) : len(sources) + group.size]
+        drawn: Sequence[tuple[Indices, list[str] | None]]
+        if isinstance(group.arrivals, TraceArrivals):
+            names = [terminal.name for terminal in members]
+            drawn = group.arrivals.for_members(names, duration, list(index_of))
+        else:
+            drawn = [(_times(cast, group, terminal, duration), None) for terminal in members]
+        # By name, so that the order in which a mix is written does not matter.
+        mix = sorted((group.mix or {kinds[0].name: 1.0}).items())
+        indices = np.array([index_of[name] for name, share in mix if share], np.int32)
+        edges = np.cumsum([share for _, share in mix if share])[:-1]
+        for terminal, (times, named) in zip(members, drawn, strict=True):
+            if named is not None:
+                chosen = np.array([index_of[name] for name in named], np.int32)
+            elif len(indices) == 1:
+                chosen = indices.repeat(len(times))
+            else:
+                draws = cast.stream("mix", terminal.name).random(len(times))
+                chosen = indices[edges.searchsorted(draws, "right")]
+            sources.append(Source(times, chosen))
+    return sources
+
+
+def _times(cast: Cast, group: TerminalGroup, terminal: Terminal, duration: int) -> Indices:
+    arrivals = group.arrivals
+    assert not isinstance(arrivals, TraceArrivals)
+    if isinstance(arrivals, BacklogArrivals):
+        return np.where(np.arange(arrivals.tasks) == 0, 0, HELD)
+    rng = cast.stream("arrivals", terminal.name)
+    if not isinstance(arrivals, PluginChoice):
+        return arrivals.times_ns(rng, duration)
+    model = cast.get("arrivals", arrivals)
+    times_s = np.asarray(model.decide(rng, duration / 1e9), dtype=float)
+    if times_s.ndim != 1 or not (times_s >= 0).all():
+        raise model.error("must return a list of times of at least 0 s")
+    times = np.rint(np.sort(times_s) * 1e9)
+    return times[times < duration].astype(np.int64)
+
+
+class Traffic:
+    """The table of tasks, by arrival time and then by terminal. A task's number is its row."""
+
+    def __init__(
+        self,
+        cast: Cast,
+        clock: Clock,
+        terminals: list[Terminal],
+        kinds: list[Kind],
+        sources: list[Source],
+    ) -> None:
+        self.arrived: list[Task] = []  # At this instant, and not yet given a cut.
+        self._clock = clock
+        self._duration = to_ns(cast.settings.duration)
+        self._terminals, self._kinds = _objects(terminals), _objects(kinds)
+
+        times = np.concatenate([source.times for source in sources])
+        order = times.argsort(kind="stable")
+        self.times = times[order]
+        self.kinds = np.concatenate([source.kinds for source in sources])[order]
+        sizes = [len(source.times) for source in sources]
+        self.terminals = np.arange(len(sources), dtype=np.int32).repeat(sizes)[order]
+        self.allowed = _deadlines(cast, terminals, kinds, sources)[order]
+        self._draws = None
+        if any(kind.is_sampled or not kind.is_constant for kind in kinds):
+            self._draws = _draws(cast, terminals, kinds, sources)[order]
+
+        timed = int(self.times.searchsorted(HELD))
+        bounds = timed + self.terminals[timed:].searchsorted(np.arange(len(sources) + 1))
+        self.backlogs = {
+            terminals[index]: iter(range(bounds[index], bounds[index + 1]))
+            for index in np.flatnonzero(np.diff(bounds))
+        }
+        chunks = (
+            self._tasks(start, min(start + _CHUNK, timed)) for start in range(0, timed, _CHUNK)
+        )
+        self._coming = chain.from_iterable(chunks)
+        self._next = next(self._coming, None)
+        self._on_due = (self._arrive,)
+        if self._next:
+            alarm: Any = Alarm(clock.env)
+            alarm.callbacks = self._on_due
+            clock.schedule(alarm, ARRIVAL, self._next.arrival)
+
+    def _tasks(self, start: int, end: int) -> Iterator[Task]:
+        times, allowed = self.times[start:end], self.allowed[start:end]
+        deadlines = np.minimum(times + allowed, NEVER)
+        return map(
+            Task,
+            range(start, end),
+            times.tolist(),
+            self._terminals[self.terminals[start:end]].tolist(),
+            self._kinds[self.kinds[start:end]].tolist(),
+            deadlines.tolist(),
+            np.where(deadlines < NEVER, deadlines / 1e9, np.inf).tolist(),
+            repeat(None) if self._draws is None else self._draws[start:end].tolist(),
+        )
+
+    def _arrive(self, alarm: Any) -> None:
+        task, now = self._next, self._clock.now
+        while task is not None:
+            if task.arrival > now:
+                alarm.callbacks = self._on_due
+                self._clock.schedule(alarm, ARRIVAL, task.arrival - now)
+                break
+            self.arrived.append(task)
+            task = next(self._coming, None)
+        self._next = task
+
+    def release_next(self, ended: Task) -> None:
+        """Replace a backlog's task that has ended."""
+        rows = self.backlogs.get(ended.terminal)
+        if rows and self._clock.now < self._duration and (row := next(rows, None)) is not None:
+            self.times[row] = self._clock.now
+            self.arrived.extend(self._tasks(row, row + 1))
+
+
+def _objects(items: Sequence[object]) -> NDArray[np.object_]:
+    return np.fromiter(items, object, len(items))
+
+
+def _each_class(
+    terminals: list[Terminal], kinds: list[Kind], sources: list[Source]
+) -> Iterator[tuple[str, Kind, Indices]]:
+    """For each terminal and class: a name for its streams, and its rows before sorting."""
+    first = 0
+    for terminal, source in zip(terminals, sources, strict=True) if kinds else ():
+        for kind in kinds:
+            if len(rows := first + np.flatnonzero(source.kinds == kind.index)):
+                yield f"{terminal.name}/{kind.name}", kind, rows
+        first += len(source.times)
+
+
+def _deadlines(
+    cast: Cast, terminals: list[Terminal], kinds: list[Kind], sources: list[Source]
+) -> Indices:
+    """How long each task is allowed."""
+    means = np.array([to_ns(kind.mean_deadline_s) for kind in kinds])
+    allowed: Indices = means[np.concatenate([source.kinds for source in sources])]
+    drawn = [kind for kind in kinds if kind.spec.deadline and not kind.spec.deadline.is_constant]
+    for name, kind, rows in _each_class(terminals, drawn, sources):
+        assert kind.spec.deadline
+        seconds = kind.spec.deadline.draw(cast.stream("deadline", name), len(rows))
+        allowed[rows] = np.rint(np.minimum(seconds * 1e9, NEVER))
+    return allowed
+
+
+def _draws(
+    cast: Cast, terminals: list[Terminal], kinds: list[Kind], sources: list[Source]
+) -> NDArray[np.float64]:
+    draws = np.zeros((sum(len(source.times) for source in sources), 3))
+    for name, kind, rows in _each_class(terminals, kinds, sources):
+        if kind.is_sampled:
+            draws[rows, :2] = cast.stream("spread", name).standard_normal((len(rows), 2))
+            continue
+        for column, law in enumerate(kind.laws):
+            if law.is_constant:
+                draws[rows, column] = law.mean
+            else:
+                draws[rows, column] = law.draw(cast.stream(f"size {column}", name), len(rows))
+    return draws
