@@ -186,7 +186,7 @@ def _places(table: Table, values: dict[str, Floats], rows: Rows, ground_m: float
             value = values[name][row]
             cause = f"{value:g} is not between {lowest:g} and {highest:g}"
             if np.isnan(value):
-                cause = "is empty"
+                cause = "has no value"
             elif name == "z" and value < lowest:
                 cause = f"{value:g} m is below the ground at {ground_m:g} m; {_GROUND_HINT}"
             raise table.error(row, name, cause)

@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 
 TIME_NAMES = ("time", "t", "timestamp", "datetime", "BaseDateTime", "seconds", "time_utc", "utc")
 _MOST_CLASHES = 0.1  # More of the rows than this is no glitch, but several series read as one.
+_LATEST_START_S = 10_000.0  # A file that starts later is on another clock, such as GPS's.
 
 
 class Columns(Model):
@@ -43,7 +44,8 @@ def heading_unit(table: Table, name: str, kind: Kind) -> str | None:
     if table.unit(name) or not suffixes:
         return table.unit(name)
     try:
-        return kind.spelling(suffixes[-1])
+        # In a heading that is all capitals, MBPS says nothing of bytes.
+        return kind.spelling(suffixes[-1].lower() if suffixes[-1].isupper() else suffixes[-1])
     except ValueError:
         return None
 
@@ -66,8 +68,16 @@ class Series:
     rows: Rows
     times_s: Floats
     spans: list[slice]
+    earliest_s: float
+    """Of the whole file."""
 
     def check_skip(self, skip_s: float) -> None:
+        if self.earliest_s - skip_s > _LATEST_START_S:
+            raise InputError(
+                f"its times start at {self.earliest_s:.0f} s, and nothing changes before that; add "
+                f"`skip: {self.earliest_s:.0f} s` to start there",
+                file=self.path,
+            )
         last_s = self.times_s.max()
         if skip_s and skip_s > last_s:
             raise KeyProblem(("skip",), f"is past the end of {self.path.name}, at {last_s:g} s")
@@ -89,7 +99,8 @@ def split(
         raise InputError("has no row with values", file=table.path)
     codes = _codes(table, column, rows, chosen)
     rows, codes = rows[codes >= 0], codes[codes >= 0]
-    times_s = table.times_s("time")[rows]
+    all_times_s = table.times_s("time")
+    times_s = all_times_s[rows]
     order = np.lexsort((times_s, codes))
     rows, codes, times_s = rows[order], codes[order], times_s[order]
     repeated = (np.diff(times_s) == 0) & (np.diff(codes) == 0)
@@ -105,7 +116,7 @@ def split(
     kept = np.append(~repeated, True)
     ends = np.bincount(codes[kept]).cumsum().tolist()
     spans = [slice(begin, end) for begin, end in zip([0, *ends], ends, strict=False)]
-    return Series(table.path, rows[kept], times_s[kept], spans)
+    return Series(table.path, rows[kept], times_s[kept], spans, float(all_times_s.min()))
 
 
 def _codes(table: Table, column: str, rows: Rows, chosen: Sequence[str] | None) -> Rows:

@@ -62,6 +62,7 @@ def test_without_heights_a_member_keeps_its_own(read):
 
 def test_skip_starts_later_in_the_file(read):
     assert track(read("time,x,y\n0,0,0\n4,8,0\n", skip="2 s")).position(1) == (6, 0, 9)
+    assert track(read("time,x,y\n360000,0,0\n360004,8,0\n", skip="100 h")).position(1) == (2, 0, 9)
 
 
 @pytest.mark.parametrize(
@@ -115,11 +116,12 @@ def test_columns_can_be_named_and_carry_their_unit(read):
 @pytest.mark.parametrize(
     ("text", "keys", "cause"),
     [
+        ("time,x,y\n345600,0,0\n345601,9,0\n", {}, "skip: 345600 s"),
         ("x,y\n0,0\n", {}, "'time'"),
         ("time,a,b\n0,0,0\n", {}, "x and y, or latitude and longitude.*'a', 'b'"),
         ("time,x,y\n0,0,0\n", {"columns": {"z": "h"}}, "'h'"),
         ("time,x,y\n0,0,0\n1,east,0\n", {}, r"t\.csv:3: x"),
-        ("time,x,y\n0,0,0\n1,5,\n", {}, r"t\.csv:3: y: is empty"),
+        ("time,x,y\n0,0,0\n1,5,\n", {}, r"t\.csv:3: y: has no value"),
         ("time,x,y\n0,,\n", {}, "no row with values"),
         ("time,x,y,z\n0,0,0,-3\n", {}, r"t\.csv:2.*below the ground"),
         ("time,lat,lon\n0,144.9,-37.8\n", {}, r"t\.csv:2: lat.*between -90 and 90"),
@@ -158,5 +160,5 @@ def test_static_positions(read):
 
 
 def test_a_static_position_cannot_be_left_out(read):
-    with pytest.raises(InputError, match=r"t\.csv:3: x: is empty"):
+    with pytest.raises(InputError, match=r"t\.csv:3: x: has no value"):
         read("name,x,y\na,1,2\nb,,\n", PositionsFile)
