@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sim.report.folder import ResultFolder
-from sim.report.network import Scene, bounds, ground_range_m, pictured, read_scene
+from sim.report.network import Scene, bounds, read_scene
 from sim.report.sweep import evenly
 
 MOST_SCENES = 6
@@ -20,7 +20,7 @@ def animation(folder: ResultFolder) -> dict[str, Any] | None:
     """What the page's script needs, or None if nothing in the network changes."""
     if folder.tracks is None:
         return None
-    lineup = pictured(folder)
+    lineup = folder.lineup_in(folder.tracks)
     points = list(lineup.points.items())[:MOST_SCENES]
     scenes = {name: read_scene(folder, point) for name, point in points}
     if not any(scene.moving or not scene.tracks["up"].all() for scene in scenes.values()):
@@ -67,6 +67,6 @@ def _frames(scene: Scene, corner: np.ndarray, step_m: float) -> dict[str, Any]:
         "names": names,
         "kinds": list(nodes["kind"]),
         "colors": list(nodes["color"]),
-        "ranges": (ground_range_m(nodes) / step_m).fillna(0).round().tolist(),
+        "ranges": (nodes["range_m"].astype(float) / step_m).fillna(0).round().tolist(),
         **{column: series(column) for column in ("x", "y", "serving", "up", "battery")},
     }

@@ -13,8 +13,9 @@ from sim.report.energy import energy_time_charts, energy_use_charts, pareto_char
 from sim.report.folder import ResultFolder
 from sim.report.iscc import action_charts, iscc_charts
 from sim.report.metrics import class_charts, latency_charts, metric_charts
-from sim.report.network import map_charts, pass_charts
+from sim.report.network import map_charts
 from sim.report.page import render_page
+from sim.report.passes import pass_charts
 from sim.report.style import png_bytes, print_style, save
 from sim.report.tasks import task_charts
 from sim.report.timeline import timeline_charts

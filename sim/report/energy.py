@@ -1,6 +1,7 @@
 """Energy: over time, by use, and against latency."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,9 @@ from sim.report.bars import stacked_bars
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
 from sim.report.metrics import intervals_note, spans_decades
-from sim.report.network import pictured, time_scale
 from sim.report.style import INK, PAGE_IN, PALETTE, legend_above, new_figure, policy_handles
 from sim.report.sweep import places
-from sim.report.wording import metric_scale, prefixed
+from sim.report.wording import metric_scale, prefixed, time_scale
 
 MOST_BATTERIES = 12
 # Latency covers finished tasks only, so a point that sheds more than this is not like the others.
@@ -66,8 +66,13 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     front = costs[pareto_front(costs)]
     axes.step(*front.T, where="post", color=INK, linewidth=0.7, linestyle="--")
     axes.plot(*front.T, "o", markersize=9, markerfacecolor="none", color=INK, markeredgewidth=0.6)
-    ring = {"marker": "o", "markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.6}
-    handles["Pareto front"] = Line2D([], [], color=INK, lw=0.7, ls="--", **ring)  # type: ignore[arg-type]
+    ring: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 7,
+        "markerfacecolor": "none",
+        "markeredgewidth": 0.6,
+    }
+    handles["Pareto front"] = Line2D([], [], color=INK, lw=0.7, ls="--", **ring)
     for metric, scale in ((energy, "xscale"), (latency, "yscale")):
         if spans_decades(shown[metric].to_numpy()):
             axes.set(**{scale: "log"})
@@ -105,7 +110,7 @@ def energy_use_charts(folder: ResultFolder) -> Iterator[Chart]:
 def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
     if folder.tracks is None:
         return
-    lineup = pictured(folder)
+    lineup = folder.lineup_in(folder.tracks)
     used, left = {}, {}
     for name, point in lineup.points.items():
         tracks = folder.tracks.frame(point, ["time_s", "node"], optional=["energy_j", "battery_j"])
@@ -121,7 +126,7 @@ def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
     figure, grid = new_figure(1, 2 if left else 1, height_in=2.45)
     for rank, (name, series) in enumerate(used.items()):
         style = lineup.styles[name]
-        line = style.line | {"markevery": (0.2 * rank / len(used), 0.2)}
+        line: dict[str, Any] = style.line | {"markevery": (0.2 * rank / len(used), 0.2)}
         grid[0].plot(series.index * time.factor, series * scale.factor, **line)
         if name in left:
             levels, times = left[name], left[name].index * time.factor

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from sim.inputs.errors import InputError
 from sim.inputs.spreadsheet import read_csv
 from sim.report.manifest import damaged, read_manifest
-from sim.report.sweep import Sweep
+from sim.report.sweep import Lineup, Sweep
 
 NOT_FINISHED = ("drop_rate", "lost_rate", "unfinished_rate")
 
@@ -137,6 +137,10 @@ class ResultFolder:
         """The area, unless it differs between points."""
         swept = any(axis.name.partition(".")[0] == "area" for axis in self.manifest.axes)
         return None if swept else self.manifest.area_m
+
+    def lineup_in(self, pictures: PointTable | None) -> Lineup:
+        """The lineup nearest to the focus among the points that this table has, if it exists."""
+        return self.sweep.lineup(pictures.holds) if pictures else self.sweep.lineup()
 
     def not_finished(self) -> pd.Series:
         """For each point, the share of tasks that its latency figures leave out."""

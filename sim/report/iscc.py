@@ -7,9 +7,8 @@ import numpy as np
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
 from sim.report.metrics import Panel, intervals_note, panel_figure, scope
-from sim.report.network import time_scale
 from sim.report.style import FAINT, PAGE_IN, PALETTE, legend_above, new_figure, shorten
-from sim.report.wording import in_sentence
+from sim.report.wording import in_sentence, time_scale
 
 MOST_EPISODES = 9
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from sim.report.wording import METRICS, Scale, in_sentence, metric_scale, prefix
 MOST_PANELS = 12
 MOST_CATEGORIES = 30
 MOST_MARKERS = 14
+MOST_BANDS = 5  # More would blend into one colour, so their intervals are drawn as bars.
 
 
 @dataclass(frozen=True)
@@ -186,11 +188,15 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
         style = sweep.styles[name]
         if not across.is_numeric:  # Nothing lies between categories, so no line joins them.
             beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)
-            axes.plot(beside, mean, **style.line | {"linestyle": "none"})
+            axes.plot(beside, mean, **style.dot)
             axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
             continue
         axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_MARKERS), **style.line)
-        axes.fill_between(x, low, high, color=style.color, alpha=0.16, linewidth=0)
+        if len(sweep.lines) > MOST_BANDS and len(x) <= MOST_MARKERS:
+            axes.vlines(x, low, high, color=style.color, linewidth=0.6)
+        else:
+            tint = min(0.16, 0.8 / len(sweep.lines))
+            axes.fill_between(x, low, high, color=style.color, alpha=tint, linewidth=0)
     if across.is_numeric:
         _tick_numbers(axes, x)
     else:
@@ -210,8 +216,10 @@ def _tick_numbers(axes: Axes, x: np.ndarray) -> None:
 def _tick_categories(axes: Axes, names: Sequence[str]) -> None:
     room_in = axes.bbox.width / axes.figure.dpi / len(names)
     slanted = 0.06 * max(map(len, names)) > room_in
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(range(len(names)), names, **slant)  # type: ignore[arg-type]
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
+    axes.set_xticks(range(len(names)), names, **slant)
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.xaxis.grid(False)
 
@@ -230,8 +238,9 @@ def _coordinates(axis: Axis) -> tuple[list[float], str]:
 def _estimates(panel: Panel, points: Sequence[int]) -> np.ndarray:
     """Two rows: the means, and the half-widths of their intervals."""
     columns = (panel.table[name].to_numpy(float) for name in (panel.metric, f"{panel.metric}_ci"))
-    values = np.array([column[list(points)] for column in columns])
-    return np.where(np.isfinite(values), values, np.nan)
+    values: np.ndarray = np.array([column[list(points)] for column in columns])
+    values[~np.isfinite(values)] = np.nan
+    return values
 
 
 def _shown_values(sweep: Sweep, panel: Panel) -> np.ndarray:

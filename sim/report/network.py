@@ -1,4 +1,4 @@
-"""The map of the network, with tracks and coverage, and the passes of its satellites."""
+"""The map of the network, with tracks and coverage."""
 
 import math
 from collections.abc import Iterator
@@ -14,8 +14,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
-from sim.report.style import FAINT, INK, PAGE_IN, PALETTE, legend_above, new_figure, shorten
-from sim.report.sweep import Lineup
+from sim.report.style import FAINT, INK, NODE_COLORS, legend_above, new_figure, shorten
 from sim.report.wording import Scale, listed
 
 MOST_MAPS = 6
@@ -30,7 +29,6 @@ _SIDES = {
     (-1, 0): ("right", "center"),
 }
 _KIND_NAMES = {"terminal": "terminal", "uav": "UAV", "server": "server"}
-_NODE_COLORS = [color for color in PALETTE if color != "#949494"]  # Grey means "not served".
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def read_scene(folder: ResultFolder, point: int) -> Scene:
         nodes[nodes["kind"].isin(list(_MARKERS))].dropna(subset=["x_m", "y_m"]).set_index("node")
     )
     hosts = nodes.index[nodes["kind"] != "terminal"]
-    colors = {name: _NODE_COLORS[index % len(_NODE_COLORS)] for index, name in enumerate(hosts)}
+    colors = {name: NODE_COLORS[index % len(NODE_COLORS)] for index, name in enumerate(hosts)}
     nodes["color"] = [
         colors.get(name) or colors.get(serving, FAINT) for name, serving in nodes["serving"].items()
     ]
@@ -68,13 +66,8 @@ def read_scene(folder: ResultFolder, point: int) -> Scene:
     return Scene(nodes, folder.tracks.frame(point, columns, optional=["battery_j"]))
 
 
-def pictured(folder: ResultFolder) -> Lineup:
-    """The lineup nearest to the focus among the points that have tracks, if any do."""
-    return folder.sweep.lineup(folder.tracks.holds) if folder.tracks else folder.sweep.lineup()
-
-
 def map_charts(folder: ResultFolder) -> Iterator[Chart]:
-    lineup = pictured(folder)
+    lineup = folder.lineup_in(folder.tracks)
     scenes: list[tuple[list[str], Scene]] = []
     for name, point in lineup.points.items():
         scene = read_scene(folder, point)
@@ -89,27 +82,34 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
     columns = 2 if len(scenes) == 4 else min(len(scenes), 3)
     rows = math.ceil(len(scenes) / columns)
     shape = (high - low)[1] / (high - low)[0]
-    panel_in = (2.95 if columns < 3 else 2.1) * min(shape, 1.2)
+    width_in = (2.9, 3.2, 2.1)[columns - 1]
     figure, grid = new_figure(
-        rows, columns, height_in=0.65 + rows * (panel_in + 0.15), sharex=True, sharey=True
+        rows,
+        columns,
+        height_in=0.45 + rows * (width_in * min(shape, 1.2) + 0.25) + 0.15 * (columns > 1),
+        sharex=True,
+        sharey=True,
     )
     for spare in grid[len(scenes) :]:
         spare.remove()
     handles: dict[str, Artist] = {}
     for index, (axes, (names, scene)) in enumerate(zip(grid, scenes, strict=False)):
         handles |= _draw_scene(axes, scene, scale.factor)
-        _name_hosts(axes, scene, scale.factor, low, high)
+        _name_hosts(axes, scene, scale.factor, (low, high), width_in)
         if folder.area_m:
             width, height = np.array(folder.area_m) * scale.factor
             axes.add_patch(Rectangle((0, 0), width, height, color="#f4f4f4", zorder=0))
         xlim, ylim = np.column_stack([low, high]) * scale.factor
-        axes.set(xlim=xlim, ylim=ylim, aspect="equal", xlabel=f"East ({scale.unit})")
+        axes.set(xlim=xlim, ylim=ylim, xlabel=f"East ({scale.unit})")
         axes.set_ylabel(f"North ({scale.unit})" if index % columns == 0 else "")
         axes.grid(False)
         if len(scenes) > 1:
             title = f"{lineup.title}: {listed(names)}" if lineup.title else ", ".join(names)
             axes.set_title(shorten(title, 100 // columns))
     legend_above(figure, handles)
+    figure.lay_out()  # Now, because the layout misjudges the margins of panels with a fixed shape.
+    for axes in figure.axes:
+        axes.set_aspect("equal")
     caption = (
         f"The network at the start of the first replication{lineup.where}. A terminal has the "
         "colour of the node that serves it first, or is grey if none does."
@@ -141,11 +141,6 @@ def bounds(
     return (low + high) / 2 - half, (low + high) / 2 + half
 
 
-def ground_range_m(nodes: pd.DataFrame) -> pd.Series:
-    """The radius on the ground that each node covers, or NaN."""
-    return nodes["range_m"].astype(float)
-
-
 def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
     nodes = scene.nodes.assign(x=scene.nodes["x_m"] * factor, y=scene.nodes["y_m"] * factor)
     handles: dict[str, Artist] = {}
@@ -166,7 +161,7 @@ def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
             [], [], color=FAINT, marker=marker, ls="none", ms=5
         )
     handles |= _draw_tracks(axes, scene, factor) or _draw_association(axes, nodes)
-    covering = nodes.assign(radius=ground_range_m(nodes) * factor).dropna(subset="radius")
+    covering = nodes.assign(radius=nodes["range_m"].astype(float) * factor).dropna(subset="radius")
     if len(covering):
         discs = [
             Circle((x, y), radius) for x, y, radius in covering[["x", "y", "radius"]].to_numpy()
@@ -179,18 +174,22 @@ def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
     return handles
 
 
-def _name_hosts(axes: Axes, scene: Scene, factor: float, low: np.ndarray, high: np.ndarray) -> None:
+def _name_hosts(
+    axes: Axes, scene: Scene, factor: float, view: tuple[np.ndarray, np.ndarray], width_in: float
+) -> None:
     """Label each UAV and server on the side where the label hides least and stays in view."""
     hosts = scene.nodes[scene.nodes["kind"] != "terminal"]
     if len(hosts) > MOST_NAMED:
         return
-    span_m = max(high - low)
-    taken = scene.nodes[["x_m", "y_m"]].to_numpy(float)
+    low, high = view
+    metres_per_in = max(high - low) / width_in
+    drawn = [scene.nodes, scene.tracks[scene.tracks["node"].isin(scene.moving)].iloc[::3]]
+    taken = np.concatenate([table[["x_m", "y_m"]].to_numpy(float) for table in drawn])
     for name, host in hosts.iterrows():
         text = shorten(str(name), 18) + (f", {host['z_m']:.0f} m" if host["kind"] == "uav" else "")
         here = host[["x_m", "y_m"]].to_numpy(float)
-        half = np.array([0.009 * len(text), 0.022]) * span_m
-        centres = here + np.array(list(_SIDES)) * (half + 0.025 * span_m)
+        half = np.array([0.022 * len(text), 0.05]) * metres_per_in
+        centres = here + np.array(list(_SIDES)) * (half + 0.07 * metres_per_in)
         hidden = (np.abs(taken - centres[:, None]) < 1.2 * half).all(axis=2).sum(axis=1)
         outside = ((centres - half < low) | (centres + half > high)).any(axis=1)
         best = int(np.argmin(hidden + len(taken) * outside))
@@ -230,60 +229,3 @@ def _draw_tracks(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
         )
     )
     return {"track": Line2D([], [], color=FAINT)}
-
-
-def pass_charts(folder: ResultFolder) -> Iterator[Chart]:
-    if folder.passes is None:
-        return
-    lineup = folder.sweep.lineup(folder.passes.holds)
-    if not lineup.points:
-        return
-    point = next(iter(lineup.points.values()))
-    passes = folder.passes.frame(
-        point, ["time_s", "satellite", "elevation_deg", "min_elevation_deg"]
-    )
-    least_deg = passes["min_elevation_deg"].min()
-    elevations = passes.pivot_table("elevation_deg", "time_s", "satellite")
-    # Instants with no satellite in the sky have no rows; put one back in each such gap.
-    times_s = elevations.index.to_numpy(float)
-    step_s = np.diff(times_s).min(initial=folder.manifest.duration_s)
-    gaps_s = times_s[:-1][np.diff(times_s) > 1.5 * step_s] + step_s
-    elevations = elevations.reindex(np.union1d(times_s, gaps_s))
-
-    end_s = max(times_s[-1], folder.manifest.duration_s)
-    scale = time_scale(end_s)
-    times = elevations.index.to_numpy(float) * scale.factor
-    usable = [name for name in elevations if elevations[name].max() >= least_deg]
-    figure, (axes,) = new_figure(width_in=PAGE_IN, height_in=2.2)
-    axes.plot(times, elevations, color="#c8c8c8", linewidth=0.6)
-    for index, name in enumerate(usable):
-        color, elevation = _NODE_COLORS[index % len(_NODE_COLORS)], elevations[name]
-        axes.plot(times, elevation.where(elevation >= least_deg), color=color, linewidth=1.3)
-        if len(usable) <= 2 * MOST_NAMED:
-            peak = (elevation.idxmax() * scale.factor, elevation.max())
-            along = elevation.idxmax() / end_s
-            side = "left" if along < 0.05 else "right" if along > 0.95 else "center"
-            label = axes.annotate(shorten(str(name), 18), peak, (0, 3), textcoords="offset points")
-            label.set(color=color, fontsize=7, horizontalalignment=side, in_layout=False)
-    limit = axes.axhline(least_deg, color=INK, linestyle="--", linewidth=0.7)
-    axes.set(xlabel=scale.label, ylabel="Elevation (°)", ylim=(0, 95), yticks=range(0, 91, 15))
-    axes.set_xlim(0, end_s * scale.factor)
-    legend_above(
-        figure,
-        {
-            "in reach": Line2D([], [], color=_NODE_COLORS[0], linewidth=1.3),
-            "too low": Line2D([], [], color="#c8c8c8", linewidth=0.6),
-            f"minimum elevation, {least_deg:g}°": limit,
-        },
-    )
-    caption = (
-        "Satellites above the horizon of the first node that links to them, in the first "
-        f"replication{folder.sweep.where(point)}."
-    )
-    yield Chart("passes", "Satellite passes", caption, figure)
-
-
-def time_scale(duration_s: float) -> Scale:
-    if duration_s > 3 * 3600:
-        return Scale("Time", "h", 1 / 3600)
-    return Scale("Time", "min", 1 / 60) if duration_s >= 600 else Scale("Time", "s")

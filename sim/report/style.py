@@ -30,6 +30,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatterMathtext
 
 COLUMN_IN = 3.5
@@ -40,6 +41,7 @@ FAINT = "#8c8c8c"
 # seaborn's colour-blind palette, with the colours that print best on white first.
 _SEABORN = seaborn.color_palette("colorblind").as_hex()
 PALETTE: list[str] = [_SEABORN[index] for index in (0, 3, 2, 4, 1, 7, 9, 5, 6)]
+NODE_COLORS = PALETTE[:5] + PALETTE[6:]  # Without grey, which on a map means "not served".
 _MARKERS = "os^Dv<P>Xp"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -69,7 +71,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.formatter.useoffset": False,
     "figure.labelsize": 9,
     "figure.titlesize": 9,
@@ -168,7 +170,7 @@ def new_figure(
     width_in: float | None = None,
     height_in: float | None = None,
     **subplot_options: Any,
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[PrintFigure, list[Axes]]:
     """A figure at print size (a column for one panel across, else a page) and its panels."""
     size = (width_in or (COLUMN_IN if columns == 1 else PAGE_IN), height_in or 0.6 + 1.9 * rows)
     figure = PrintFigure(figsize=size, layout="constrained")
@@ -197,6 +199,11 @@ class PolicyStyle:
     def line(self) -> dict[str, Any]:
         """Keyword arguments for `plot` and `errorbar`."""
         return {"color": self.color, "marker": self.marker, "linestyle": self.linestyle}
+
+    @property
+    def dot(self) -> dict[str, Any]:
+        """The same without a line."""
+        return self.line | {"linestyle": "none"}
 
 
 def policy_styles(names: Iterable[str]) -> dict[str, PolicyStyle]:

@@ -67,7 +67,7 @@ def _distribution(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Char
         # Markers at staggered heights tell apart curves that lie on one another.
         heights = (np.arange(4) + (rank + 0.5) / len(steps)) / 4 * share[-1]
         marked_s = at_s[np.searchsorted(share, heights)]
-        axes.plot(marked_s * scale.factor, 100 * heights, **style.line | {"linestyle": "none"})
+        axes.plot(marked_s * scale.factor, 100 * heights, **style.dot)
     axes.set(xscale="log" if is_log else "linear", ylim=(0, 102))
     axes.set(xlim=(left_s * scale.factor, right_s * scale.factor))
     axes.set(xlabel=scale.label, ylabel="Tasks finished within it (%)")

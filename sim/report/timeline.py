@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,8 +45,10 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     if end_s <= start_s:
         return
     tasks = tasks[(tasks["arrival_s"] <= end_s) & (tasks["server_end_s"] >= start_s)].copy()
-    scale = prefixed(f"Time after t = {start_s:.9g} s", "s", [end_s - start_s])
-    instants = [name for name in tasks if name.endswith(("_queued_s", "_start_s", "_end_s"))]
+    scale = prefixed(f"Time after t = {start_s:.6g} s", "s", [end_s - start_s])
+    instants = [
+        name for name in tasks.columns if name.endswith(("_queued_s", "_start_s", "_end_s"))
+    ]
     tasks[instants] = (tasks[instants] - start_s) * scale.factor
 
     lanes = {
@@ -145,9 +148,14 @@ def _draw_service(
         axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors="white", lw=0.3))
         failed = tasks[tasks["status"].isin(["dropped", "lost"]) & (_last_place(tasks) == place)]
         if len(failed):
-            cross = {"color": INK, "marker": "x", "linestyle": "none", "markeredgewidth": 0.8}
-            axes.plot(failed["server_end_s"], [lane] * len(failed), **cross)  # type: ignore[arg-type]
-            handles["dropped or lost"] = Line2D([], [], **cross)  # type: ignore[arg-type]
+            cross: dict[str, Any] = {
+                "color": INK,
+                "marker": "x",
+                "linestyle": "none",
+                "markeredgewidth": 0.8,
+            }
+            axes.plot(failed["server_end_s"], [lane] * len(failed), **cross)
+            handles["dropped or lost"] = Line2D([], [], **cross)
     return handles
 
 
@@ -174,9 +182,15 @@ def _draw_queues(axes: Axes, tasks: Sequence[pd.DataFrame], end: float) -> None:
         for place, own in zip(_PLACES, tasks, strict=True)
     }
     table = pd.DataFrame(lengths)
-    table = table.reindex(np.union1d(table.index, [0, end])).ffill().fillna(0).loc[0.0:end]  # type: ignore[misc]
+    table = table.reindex(np.union1d(table.index, [0, end])).ffill().fillna(0)
+    table = table[(table.index >= 0) & (table.index <= end)]
     axes.stackplot(
-        table.index, table.T, labels=list(table), colors=STAGE_COLORS[::2], step="post", linewidth=0
+        table.index,
+        table.T,
+        labels=list(lengths),
+        colors=STAGE_COLORS[::2],
+        step="post",
+        linewidth=0,
     )
     axes.set(ylabel="Tasks waiting", ylim=(0, 1.05 * max(table.sum(axis=1).max(), 1)))
     axes.locator_params(axis="y", integer=True, nbins=4)

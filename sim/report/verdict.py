@@ -26,13 +26,11 @@ class Contest:
 
 def contests(comparisons: pd.DataFrame) -> list[Contest]:
     found = []
-    for best_point, rows in comparisons.dropna(subset="difference").groupby(
-        "best_point", sort=False
-    ):
+    for _, rows in comparisons.dropna(subset="difference").groupby("best_point", sort=False):
         nearest = rows.iloc[int(rows["difference"].abs().argmin())]
         found.append(
             Contest(
-                best_point=int(str(best_point)),
+                best_point=int(nearest["best_point"]),
                 best=nearest["best"],
                 runner_up=nearest["other"],
                 lead=abs(nearest["difference"]),
@@ -59,7 +57,7 @@ def headline(folder: ResultFolder, results: list[Contest]) -> str:
     if not results:
         lowest, highest = (
             f"{scale.number(values[point])}{unit}{folder.sweep.where(point).removeprefix(',')}"
-            for point in (int(values.idxmin()), int(values.idxmax()))
+            for point in (int(values.argmin()), int(values.argmax()))
         )
         return f"The {name} ranges from {lowest} to {highest}."
     best = f"the {'highest' if folder.manifest.higher_is_better else 'lowest'} {name}"

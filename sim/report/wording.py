@@ -63,12 +63,15 @@ class Scale:
         if not math.isfinite(value):
             return "–"
         value, half_width = value * self.factor, half_width * self.factor
-        digits = 1 if self.unit == "%" else _decimals(value, significant=3)
-        if not math.isfinite(half_width):
-            return f"{value:,.{digits}f}"
-        if half_width:
+        digits = _decimals(value, significant=3)
+        if self.unit == "%":  # Never round a few misses to 100 %, or a few losses to 0 %.
+            digits = max(1, _decimals(round(min(abs(value), abs(100 - value)), 6), significant=1))
+        if half_width > 0 and math.isfinite(half_width):
             digits = max(digits, min(_decimals(half_width, significant=1), digits + 1))
-        return f"{value:,.{digits}f} ± {half_width:,.{digits}f}"
+        form = f",.{digits}f" if digits <= 7 else ".3g"
+        if not math.isfinite(half_width):
+            return f"{value:{form}}"
+        return f"{value:{form}} ± {half_width:{form}}"
 
 
 def _decimals(value: float, significant: int) -> int:
@@ -82,6 +85,12 @@ def prefixed(name: str, unit: str, values: ArrayLike) -> Scale:
     power = math.floor(math.log10(largest) / 3) if largest else 0
     power = min(max(power, min(_PREFIXES)), 0 if unit == "s" else max(_PREFIXES))
     return Scale(name, _PREFIXES[power] + unit, 1000.0**-power)
+
+
+def time_scale(duration_s: float) -> Scale:
+    if duration_s > 3 * 3600:
+        return Scale("Time", "h", 1 / 3600)
+    return Scale("Time", "min", 1 / 60) if duration_s >= 600 else Scale("Time", "s")
 
 
 def metric_scale(metric: str, values: ArrayLike) -> Scale:

@@ -1,0 +1,76 @@
+import sys
+
+import matplotlib
+import pytest
+from PIL import Image
+
+from sim.report.style import (
+    legend_above,
+    new_figure,
+    policy_handles,
+    policy_styles,
+    print_style,
+    save,
+    shorten,
+)
+
+
+@print_style()
+def drawn(name):
+    figure, (axes,) = new_figure()
+    styles = policy_styles([name])
+    axes.plot([1, 1000], [1, 2], **styles[name].line)
+    axes.set(xscale="log", xlabel=name)
+    legend_above(figure, policy_handles(styles))
+    return figure
+
+
+def test_saved_at_print_size_with_truetype_fonts_and_the_same_bytes(tmp_path):
+    before = dict(matplotlib.rcParams.copy().items()) | {"backend": None}
+    for name in ("p0.35", "again"):
+        save(drawn("triage"), tmp_path / "new" / name)
+    assert Image.open(tmp_path / "new/p0.35.png").width == 3.5 * 300
+    pdf = (tmp_path / "new/p0.35.pdf").read_bytes()
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert pdf == (tmp_path / "new/again.pdf").read_bytes()
+    assert dict(matplotlib.rcParams.copy().items()) | {"backend": None} == before
+    assert not sys.modules["matplotlib.pyplot"].get_fignums()
+
+
+def test_text_is_never_mathtext_and_a_notebook_gets_an_image():
+    figure = drawn(r"_$\broken{$")
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == [r"_$\broken{$"]
+    assert {"1", "10", "100", "1000"} <= {t.get_text() for t in figure.axes[0].get_xticklabels()}
+
+
+def test_the_callers_own_settings_do_not_leak_in():
+    with matplotlib.rc_context({"figure.facecolor": "black", "text.usetex": True}):
+        figure = drawn("a_b")
+        figure._repr_png_()
+    assert figure.get_facecolor() == (1, 1, 1, 1)
+
+
+def test_a_built_in_policy_looks_the_same_in_any_company():
+    assert (
+        policy_styles(["mine", "fcfs", "triage"])["triage"] == policy_styles(["triage"])["triage"]
+    )
+
+
+def test_no_two_policies_look_alike():
+    names = ["triage", "queue_aware", "d3pg_light", "random", "fcfs", *map(str, range(30))]
+    assert len(set(policy_styles(names).values())) == len(names)
+
+
+@pytest.mark.parametrize("count, length", [(5, 17), (9, 4), (18, 12), (3, 200)])
+def test_a_legend_stays_within_the_figure(count, length):
+    names = [f"{'n' * length}{index}" for index in range(count)]
+    with print_style():
+        figure, _ = new_figure()
+        legend_above(figure, policy_handles(policy_styles(names)))
+    figure.lay_out()
+    assert figure.legends[0].get_window_extent().width <= figure.bbox.width
+
+
+def test_shortened_names_keep_their_ends():
+    assert shorten("weighted_priority(alpha=0.25)", 16) == "weighte…ha=0.25)"
