@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
-from sim.inputs.model import InputFile, Model, tagged
+from sim.inputs.model import InputFile, Model, PluginChoice, tagged
 from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Seconds
 from sim.physics.motion import Position
 from sim.physics.pathloss import (
@@ -222,7 +222,8 @@ Channel = Annotated[
     | Tr36777Channel
     | TwoRayChannel
     | FixedChannel
-    | TraceChannel,
+    | TraceChannel
+    | PluginChoice,
     tagged(
         LosChannel,
         FreeSpaceChannel,
@@ -231,5 +232,6 @@ Channel = Annotated[
         TwoRayChannel,
         FixedChannel,
         TraceChannel,
+        plugins=True,
     ),
 ]

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
-from sim.inputs.model import validate
+from sim.inputs.model import PluginChoice, validate
 from sim.physics.pathloss import TR36777, tr36777_losses
 from sim.scenario.channels import Channel
 from sim.scenario.fading import Fading, Shadowing
@@ -152,6 +152,10 @@ def test_tr36777_is_refused_beyond_its_distance():
 def test_settings_outside_a_model_are_refused(kind, keys, cause):
     with pytest.raises(InputError, match=cause):
         channel(kind, **keys)
+
+
+def test_another_type_is_left_to_a_plugin():
+    assert validate(CHANNEL, {"type": "mine", "a": 1}) == PluginChoice(type="mine", params={"a": 1})
 
 
 def test_the_fading_step_is_a_quarter_of_the_coherence_time():
