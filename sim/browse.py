@@ -150,7 +150,7 @@ def _check(source: str, overrides: Sequence[str], plugins: Sequence[Path]) -> No
         "input files": ", ".join(map(str, scenario.files)),
     }
     for kind, name in user_entries() if plugins else ():
-        from sim.policy.checker import check_policy
+        from sim.world.checker import check_policy
 
         check_policy(kind, name)
         rows[f"{kind} {name}"] = "passes its checks"

@@ -97,7 +97,7 @@ def test_a_response_that_is_not_monotonic(capsys):
         "from sim.policy.registry import register\n"
         "register('metric', 'hump')(lambda tasks: abs(len(tasks) - 5))"
     )
-    scenario = bursts({"server_time": "1 ms"}, metric="hump")
+    scenario = bursts({"server_time": "1 ms"}, metric={"name": "hump", "better": "lower"})
     words = ["--vary", COUNT, "--between", "1", "9", "--target", "2", "--plugin", "hump.py"]
     out = planned(capsys, scenario, *words, "--no-report")[1]
     assert "not monotonic: of the values tried, it meets the target only at 3, 5 and 7" in out
