@@ -1,0 +1,147 @@
+"""What the environments share: successive replications of a scenario, paused at each decision."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+
+from sim.inputs.errors import InputError, KeyProblem
+from sim.policy.views import TaskView
+from sim.scenario.loading import Scenario, load
+from sim.scenario.schema import Settings
+from sim.world.check import check
+from sim.world.outcome import Run
+from sim.world.world import DecisionKind, World
+
+Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario
+TaskReward: TypeAlias = Callable[[TaskView], float]
+MOST_EMPTY_EPISODES = 100
+
+
+def default_reward(settings: Settings) -> TaskReward:
+    """What an ended task is worth: minus its cost, else 1 if on time, else minus its latency."""
+    if settings.objective:
+        return lambda task: -task.cost
+    if any(task.deadline for task in settings.tasks.values()):
+        return lambda task: float(task.status == "on_time")
+    # Otherwise losing a task at once would be the best that an agent could do.
+    failed = -settings.end_s
+    return lambda task: -task.elapsed_s if task.status == "on_time" else failed
+
+
+class Episodes:
+    """After `begin(s)`, episode n is replication n of a run of the base settings with seed s."""
+
+    def __init__(self, source: Source, kind: DecisionKind) -> None:
+        self.scenario = source if isinstance(source, Scenario) else load(source)
+        self.settings = self.scenario.base
+        try:
+            check(self.settings)
+        except KeyProblem as problem:
+            raise self.scenario.blame(None, problem.path, problem.cause) from None
+        self.replication = -1
+        self.view: Any = None
+        """What the pending decision's policy would see; None once the episode has ended."""
+        self.world: World
+        self.kind = kind
+        self._ended: list[TaskView] = []
+        self._finished: World | None = None
+
+    def begin(self, seed: int | None, entropy: np.random.Generator) -> Any:
+        """Start the next episode that has a decision, and return its first view."""
+        if seed is not None or self.replication < 0:
+            seed = int(entropy.integers(2**32)) if seed is None else seed
+            self.settings = self.settings.model_copy(update={"seed": seed})
+            self.replication = -1
+        for _ in range(MOST_EMPTY_EPISODES):
+            self.replication += 1
+            self.world = World(self.settings, self.replication, external=(self.kind,))
+            self._ended.clear()
+            self.world.listeners.append(self._ended.append)
+            if decision := self.world.advance():
+                self.view = decision.view
+                return self.view
+        raise InputError(f"{self.scenario.name} leaves its {self.kind} nothing to decide")
+
+    def pending(self) -> Any:
+        """The view that awaits an answer."""
+        if self.view is None:
+            raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
+        return self.view
+
+    def answer(self, answer: Any) -> list[TaskView]:
+        """Run to the next decision, or to the end. Returns the tasks that ended on the way."""
+        world = self.world
+        world.answer(answer)
+        decision = world.advance()
+        self.view = decision.view if decision else None
+        if not decision:
+            self._finished = world
+        ended = self._ended.copy()
+        self._ended.clear()
+        return ended
+
+    def result(self) -> Run:
+        """The records of the latest episode that ran to its end, also after a later reset."""
+        if self._finished is None:
+            raise RuntimeError("no episode has run to its end yet")
+        return self._finished.result()
+
+
+class WorldEnv(gymnasium.Env[Any, Any]):
+    """One kind of decision as a Gymnasium environment.
+
+    A subclass sets `action_space`, calls `observe_with`, and defines `to_answer`. A step's reward
+    is the sum of `reward` over the tasks that ended during it. The end of the run truncates, and
+    repeats the last observation, since no decision follows.
+    """
+
+    def __init__(self, scenario: Source, kind: DecisionKind, reward: TaskReward | None) -> None:
+        self.episodes = Episodes(scenario, kind)
+        self._reward = reward or default_reward(self.episodes.settings)
+        self._observation: Any = None
+
+    def observe_with(
+        self, observe: Callable[[Any], Any], space: gymnasium.Space[Any] | None = None
+    ) -> None:
+        """Without a space, `observe` gives numbers, whose shape is found from one decision."""
+        self._observe = observe
+        if space is None:
+            self._observe = lambda view: np.asarray(observe(view), np.float32)
+            trial = Episodes(self.episodes.scenario, self.episodes.kind)
+            shape = self._observe(trial.begin(0, self.np_random)).shape
+            most = np.finfo(np.float32).max
+            space = gymnasium.spaces.Box(-most, most, shape)
+        self.observation_space = space
+
+    def to_answer(self, view: Any, action: Any) -> Any:
+        """What a policy would return to mean this action."""
+        raise NotImplementedError
+
+    @property
+    def view(self) -> Any:
+        """What a policy would see at the pending decision."""
+        return self.episodes.pending()
+
+    def result(self) -> Run:
+        """The records of the latest episode that ran to its end."""
+        return self.episodes.result()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._observation = self._observe(self.episodes.begin(seed, self.np_random))
+        return self._observation, {"replication": self.episodes.replication}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        episodes = self.episodes
+        ended = episodes.answer(self.to_answer(episodes.pending(), action))
+        reward = float(sum(map(self._reward, ended)))
+        if episodes.view is None:
+            return deepcopy(self._observation), reward, False, True, {}
+        self._observation = self._observe(episodes.view)
+        return self._observation, reward, False, False, {}
