@@ -1,7 +1,8 @@
 """YAML files as plain data that remembers its lines, within limits on size.
 
 The data is built here from the parser's events, because a YAML library's own loader lets a few
-hundred bytes of anchors stand for billions of items.
+hundred bytes of anchors stand for billions of items. The parser is libyaml, through PyYAML, for
+its speed; PyYAML's own reading of scalars (YAML 1.1) is not used.
 """
 
 import io
@@ -11,10 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+import yaml
+from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
+from yaml import events
 
 from sim.inputs.errors import InputError, KeyPath, dotted, shown, unknown
 from sim.inputs.text import NOT_UTF8, UNDECODED, read_text
@@ -70,32 +71,31 @@ def read_yaml(path: Path) -> Document:
 
 def parse_yaml(text: str, path: Path | None = None) -> Document:
     """As `read_yaml`, for text at hand."""
-    # Parsing is slow, so a file that is plainly too long is refused on a count of its separators.
-    if text.count(",") + len(re.findall(r"(?m)^ *[^\s#]", text)) > 2 * MOST_VALUES:
-        raise InputError(_TOO_MANY, file=path)
     tab = re.search(r"(?m)^ *\t[ \t]*[^\s#]", text)
     if tab and not text.lstrip().startswith("{"):  # JSON may be indented with tabs.
         line = text.count("\n", 0, tab.start()) + 1
         raise InputError("is indented with a tab; YAML needs spaces", file=path, line=line)
     text = text.replace("\t", " ").replace("\u00a0", " ")
     try:
-        root = _Builder(YAML(typ="safe", pure=True).parse(text), path).document()
-    except MarkedYAMLError as error:
+        root = _Builder(yaml.parse(text, yaml.CSafeLoader), path).document()
+    except yaml.MarkedYAMLError as error:
         raise _broken(error, path) from None
-    except ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise InputError("has a control character", file=path, line=line) from None
-    except (AssertionError, ValueError, OverflowError) as error:  # Bad directives and escapes.
+    except UnicodeError as error:
         raise InputError(f"broken YAML: {error}", file=path) from None
     return Document(plain(root.value, path), path, root)
 
 
-def _broken(error: MarkedYAMLError, path: Path | None) -> InputError:
+def _broken(error: Any, path: Path | None) -> InputError:
     line = error.problem_mark.line + 1
     cause = f"broken YAML: {error.problem}"
     opened = error.context_mark.line + 1 if error.context_mark else line
     context = error.context or ""
-    if "simple key" in context:
+    if "depth" in cause:
+        cause = _TOO_DEEP
+    elif "simple key" in context:
         line, cause = opened, "broken YAML: expected 'key: value', with a space after the colon"
     elif "flow" in context or "quoted" in context:
         cause += f" on line {line}; is a bracket or quote left open?"
@@ -134,7 +134,7 @@ class _Builder:
             node = self._anchored(event, where)
             self.values += node.size
         else:
-            if event.tag and str(event.tag) not in _CORE_TAGS:
+            if event.tag and event.tag not in _CORE_TAGS:
                 raise self._error(f"YAML tags such as {event.tag} are not read", event, where)
             if event.anchor:
                 self.anchors[event.anchor] = None
@@ -242,8 +242,9 @@ class _Representer(SafeRepresenter):
         return True
 
     def represent_text(self, text: str) -> Any:
-        # Escapes keep what the reader would otherwise turn into a space or a number.
-        stays_text = text.isprintable() and isinstance(_scalar(text), str) and text != "<<"
+        # Quotes and escapes keep what would be read back as a number, a space or syntax.
+        is_simple = text.isprintable() and not set(text) & set(":?<")
+        stays_text = is_simple and isinstance(_scalar(text), str)
         return self.represent_scalar("tag:yaml.org,2002:str", text, None if stays_text else '"')
 
 
@@ -252,10 +253,10 @@ _Representer.add_representer(str, _Representer.represent_text)
 
 def dump_yaml(data: object) -> str:
     """YAML that `read_yaml` reads back as the same plain data, with keys in their order."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Representer = _Representer
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 10**9  # Folding a line can change the spaces in it.
+    writer = YAML(typ="safe", pure=True)
+    writer.Representer = _Representer
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 10**9  # Folding a line can change the spaces in it.
     stream = io.StringIO()
-    yaml.dump(data, stream)
+    writer.dump(data, stream)
     return stream.getvalue().replace("\u00a0", "\\_")  # Always within double quotes.

@@ -186,7 +186,8 @@ class Table:
             (scale for scale in (1e9, 1e6, 1e3) if earliest / scale > _UNIX_TIME_S), 1
         )
         # A float holds a Unix time to a quarter of a microsecond: the digits below are noise.
-        return np.round((seconds - earliest) / per_second, 6)
+        elapsed: Floats = np.round((seconds - earliest) / per_second, 6)
+        return elapsed
 
 
 def read_table(path: Path, columns: Aliases, required: Sequence[str] = ()) -> Table:

@@ -76,9 +76,9 @@ def _split(row: int, text: str) -> tuple[str, int, int, bool]:
 
 
 def _check_clock_times(texts: Sequence[str], seconds: NDArray[np.int64]) -> None:
-    for row in np.flatnonzero(np.abs(np.diff(seconds)) > _DAY_S / 2):
+    for row in np.flatnonzero(np.abs(np.diff(seconds)) > _DAY_S / 2).tolist():
         cause = f"{texts[row + 1]!r} may be on another day than {texts[row]!r}; add the dates"
-        raise KeyProblem((int(row) + 1,), cause)
+        raise KeyProblem((row + 1,), cause)
 
 
 def _days(dates: Sequence[str]) -> NDArray[np.int64]:

@@ -42,6 +42,8 @@ class Kind:
         """The SI value of a number or a text. Raises ValueError with the cause."""
         if isinstance(value, str):
             return _parse_text(self, value)
+        if self.bare and (type(value) is float or type(value) is int) and 0 <= value < 1e300:
+            return float(value)  # A shortcut for long lists of positions.
         if isinstance(value, bool) or not isinstance(value, Real):
             raise ValueError(self.expected(value))
         return _parse_text(self, str(value))

@@ -81,7 +81,9 @@ class BernoulliArrivals(Model):
         slot_ns = _ns(self.slot)
         slots = -(-duration_ns // slot_ns)
         # Geometric gaps skip the idle slots. As floats, the sums cannot wrap around.
-        counts = _sums_below(lambda n: rng.geometric(self.p, n) * 1.0, 1 / self.p, slots + 1)
+        counts = _sums_below(
+            lambda n: rng.geometric(self.p, n).astype(float), 1 / self.p, slots + 1
+        )
         return (counts.astype(np.int64) - 1) * slot_ns
 
 
@@ -208,11 +210,11 @@ class TraceArrivals(Model):
 
 
 class BacklogArrivals(Model):
-    """A terminal that always has work: each task that ends is replaced at once."""
+    """A fixed number of tasks, each released when the one before it ends."""
 
     type: Literal["backlog"] = "backlog"
-    tasks: Annotated[Count, Field(ge=1, le=1_000_000)] = 1
-    """How many tasks each terminal keeps in the system."""
+    tasks: Annotated[Count, Field(ge=1, le=1_000_000)]
+    """How many tasks each terminal works through. None is released after `duration`."""
 
 
 Arrivals = Annotated[

@@ -88,7 +88,8 @@ def _tidy(schema: Schema) -> None:
     for short, keyword in _BOUNDS.items():
         if short in schema:  # Pydantic leaves its own names on a field with a custom reader.
             tighter = max if short.startswith("g") else min
-            schema[keyword] = tighter(schema.get(keyword, schema[short]), schema.pop(short))
+            bound: float = schema.pop(short)
+            schema[keyword] = tighter(schema.get(keyword, bound), bound)
     if "description" in schema:
         schema["description"] = " ".join(schema["description"].split())
     if schema.get("default") in (None, "", [], {}):
@@ -128,7 +129,8 @@ class _Page:
         self.waiting: list[tuple[str, Schema]] = []
 
     def sections(self, heading: str, path: str, schema: Schema) -> Iterator[str]:
-        self.waiting = waiting = []
+        waiting: list[tuple[str, Schema]] = []
+        self.waiting = waiting
         rows = [
             self._row(path, key, field, key in schema.get("required", ()))
             for key, field in schema["properties"].items()
@@ -172,7 +174,8 @@ class _Page:
         if isinstance(each := schema.get("additionalProperties"), dict):
             return f"name: {self._value(path, each)}" if path != "sweep" else "path: values"
         words = {"string": "text", "integer": "whole number", "boolean": "true, false", "null": ""}
-        return words.get(schema.get("type", "any"), schema.get("type", "any"))
+        kind = str(schema.get("type", "any"))
+        return words.get(kind, kind)
 
     def _link(self, path: str, section: Schema) -> str:
         tag = section["properties"].get("type", {}).get("const")

@@ -65,8 +65,9 @@ REFUSED = {
     "key": ("[a]: 1", 1, "plain text"),
     "itself": ("a: &a [1, *a]", 1, "contain itself"),
     "bomb": (BOMB, 15, "100,000 values"),
-    "long": ("[" + "1," * 300_000 + "]", None, "100,000 values"),
+    "long": ("[" + "1," * 300_000 + "]", 1, "100,000 values"),
     "deep": ("[" * 100, 1, "32 levels"),
+    "very deep": ("[" * 100_000, 1, "32 levels"),
     "deep by anchors": (CHAIN, None, "32 levels"),
     "large": ("#" * (document.MOST_BYTES + 1), None, "4 MB"),
     "binary": (b"PK\x03\x04\x14\x00", None, "not a text file"),
@@ -92,7 +93,9 @@ def test_python_data_is_held_to_the_same_limits():
             plain(data)
 
 
-TEXTS = st.text(" \t\n\u00a0é1e.-:#<~'\"[,*") | st.sampled_from(["<<", "NULL", "1.e3", "0x1", "no"])
+TEXTS = st.text(" \t\n\u00a0é1e.-:?#<~'\"[,*") | st.sampled_from(
+    ["<<", "NULL", "1.e3", "0x1", "no"]
+)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | TEXTS
 
 

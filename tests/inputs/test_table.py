@@ -25,7 +25,7 @@ def read(tmp_path, content):
         CLEAN.replace(",", " | "),
         CLEAN.replace(",", "   "),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
-        "Arrival time trace,,\n\n# made today\nTIME , X,Task,\n,,\n0.5,1200,a\n# a, b\n1.25,-3.5,b,,",
+        "A time trace,,\n\n# made today\nTIME , X,Task,\n,,\n0.5,1200,a\n# a, b\n1.25,-3.5,b,,",
         CLEAN.replace("a\n1", "a\ntime,x,task\n1") + "Total,1196.5,\n",
         'note,task,pos.x,"@timestamp"\n"two\nlines",a,"1,200",0.5\n,b,−3.5,1.25',
         "time;x;task\n0,5;1.200;a\n1,25;-3,5;b",

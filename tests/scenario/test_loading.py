@@ -218,7 +218,7 @@ def test_overrides_fix_swept_paths():
     assert (settings.terminals["camera"].arrivals.p, settings.area) == (0.5, (1000, 3))
     further = scenario.with_overrides({"sweep.seed": range(5)})
     assert (len(scenario), len(further), further.base.duration) == (2, 5, 9)
-    assert len(loaded(sweep, ["terminals.camera.arrivals=backlog"])) == 2
+    assert len(loaded(sweep, ["terminals.camera.arrivals={type: backlog, tasks: 1}"])) == 2
     assert "sweep" not in loaded(sweep, ["sweep=null"]).data
 
 
