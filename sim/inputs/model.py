@@ -1,7 +1,7 @@
 """The base of every validated input, and the one place where pydantic's errors are reworded."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, Self, TypeVar, get_args, get_origin
@@ -57,9 +57,18 @@ class Model(BaseModel):
             # A misspelt key explains the other errors, such as the missing key that it stands for.
             for detail in error.errors():
                 if detail["type"] == "extra_forbidden" and len(detail["loc"]) == 1:
-                    cause = unknown("key", detail["loc"][0], keys.values())
+                    cause = _unknown_key(str(detail["loc"][0]), keys.values())
                     raise KeyProblem(detail["loc"], cause) from None
             raise
+
+
+def _unknown_key(key: str, keys: Iterable[str]) -> str:
+    # Within braces, YAML takes `p:0.3` for a key, and `p: 0,3` for two.
+    if ":" in key:
+        return "needs a space after the colon"
+    if key[:1].isdigit():
+        return f"unknown key {shown(key)}; within braces, a number needs a decimal point"
+    return unknown("key", key, keys)
 
 
 @cache

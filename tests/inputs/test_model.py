@@ -73,6 +73,8 @@ def test_files_are_found_beside_the_document_and_recorded(tmp_path):
         ("source: a\ncorner:\n- 7\n- 7", ":4: corner.1: is taken"),
         ("source: {type: recorded, file: site.yml}", "site.yml; did you mean 'site.yaml'?"),
         ("source: {type: recorded, file: .}", "is a folder, not a file"),
+        ("source: {type: steady, gap:1 s}", "source.gap:1 s: needs a space after the colon"),
+        ("source: {type: steady, gap: 1,5 s}", "within braces, a number needs a decimal point"),
         ("- 1", ": expected a mapping of keys to values, got a list"),
     ],
 )
