@@ -1,5 +1,6 @@
 """Reading a result folder: small tables whole, and large ones a batch of one point at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,10 @@ NOT_FINISHED = ("drop_rate", "lost_rate", "unfinished_rate")
 
 _BATCH_ROWS = 131_072
 _TEXT_COLUMNS = ("task", "best", "other", "metric")
+_NO_INTERVAL = ("point", "tasks", "replications", "best_point", "other_point", "beyond_noise")
+_CLASSES = ("tasks", "completion_rate", "latency_mean_s", "latency_p95_s")
+_SUMMARY = (*_CLASSES, "latency_p99_s", "replications")
+_COMPARISONS = ("best", "other", "best_point", "difference", "beyond_noise")
 
 
 @contextmanager
@@ -95,23 +100,14 @@ class ResultFolder:
         self.path = path
         self.manifest = read_manifest(path)
         self.metric = self.manifest.metric
-        self.summary = (
-            self._csv("summary.csv", ["point", "tasks", "replications"])
-            .set_index("point")
-            .sort_index()
-        )
+        self.summary = self._csv("summary.csv", _SUMMARY, ["point"]).set_index("point").sort_index()
         # A metric that no replication could measure may have no column at all.
         for column in (self.metric, f"{self.metric}_ci"):
-            self.summary[column] = self.summary.get(column, float("nan"))
-        self.classes = self._csv("classes.csv", ["point", "task", "tasks"])
-        self.comparisons = self._csv(
-            "comparisons.csv",
-            ["best_point", "other_point", "difference", "difference_ci", "beyond_noise"],
-        )
+            self.summary[column] = self.summary.get(column, math.nan)
+        self.classes = self._csv("classes.csv", _CLASSES, ["point", "task"])
+        self.comparisons = self._csv("comparisons.csv", _COMPARISONS, ["other_point"])
         sign = 1 if self.manifest.higher_is_better else -1
         self.sweep = Sweep(self.manifest.axes, sign * self.summary[self.metric], at)
-        if list(self.summary.index) != list(range(self.sweep.size)):
-            raise damaged(path / "summary.csv", f"it should have {self.sweep.size} sweep points")
         with _reading(path / "scenario.yaml"):
             self.scenario_text = (path / "scenario.yaml").read_text(encoding="utf-8")
         self.tasks = PointTable(path / "tasks.parquet")
@@ -153,13 +149,24 @@ class ResultFolder:
     def _optional(self, name: str) -> PointTable | None:
         return PointTable(self.path / name) if (self.path / name).exists() else None
 
-    def _csv(self, name: str, required: Sequence[str]) -> pd.DataFrame:
-        path, swept = self.path / name, [axis.name for axis in self.manifest.axes]
+    def _csv(self, name: str, required: Sequence[str], keys: Sequence[str]) -> pd.DataFrame:
+        """A table whose `keys`, the first of them a sweep point, tell its rows apart."""
+        path, text = self.path / name, [*(axis.name for axis in self.manifest.axes), *_TEXT_COLUMNS]
         with _reading(path):
-            table = read_csv(path, text=[*swept, *_TEXT_COLUMNS])
-        if missing := set(required) - set(table):
-            raise damaged(path, f"it has no column {min(missing)}")
-        for column in table.columns.difference([*swept, *_TEXT_COLUMNS]):
-            if len(table) and not pd.api.types.is_numeric_dtype(table[column].infer_objects()):
+            table = read_csv(path, text=text)
+        numeric = table.columns.difference(text)
+        means = [name for name in numeric if name not in _NO_INTERVAL and not name.endswith("_ci")]
+        if missing := [name for name in (*keys, *required) if name not in table] or [
+            f"{name}_ci" for name in means if f"{name}_ci" not in table
+        ]:
+            raise damaged(path, f"it has no column {missing[0]}")
+        for column in numeric:
+            if len(table) and not pd.api.types.is_numeric_dtype(table[column]):
                 raise damaged(path, f"column {column} should hold numbers")
+        size = math.prod(map(len, self.manifest.axes))
+        lacks_points = list(keys) == ["point"] and len(table) < size
+        if lacks_points or not table[keys[0]].isin(range(size)).all():
+            raise damaged(path, f"it should have the {size} sweep points that were run")
+        if table.duplicated(list(keys)).any():
+            raise damaged(path, "it has a row twice")
         return table

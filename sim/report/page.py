@@ -107,7 +107,7 @@ def _winners(folder: ResultFolder, results: Sequence[Contest]) -> Table:
     rows = [
         [
             *_settings(folder, contest.best_point, axes),
-            f"{contest.best} (tie)" if contest.is_tie else contest.best,
+            f"{contest.best} (tie)" if contest.tied else contest.best,
             contest.runner_up,
             noise(contest),
             scale.number(values[contest.best_point], half_widths[contest.best_point]),

@@ -1,5 +1,6 @@
 """Close-ups of the tasks at one setting: how long they took, where, how cut, and how they ended."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 
@@ -122,17 +123,17 @@ def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) 
     tables = [
         _cut_shares(counts[counts["task"] == task], list(tallies), is_fraction) for task in shown
     ]
-    widths = [max(len(table.columns), 4) for table in tables]
+    widths = [max(len(table.columns), 3) for table in tables]
     figure, grid = new_figure(
         1,
         len(shown),
-        width_in=COLUMN_IN if sum(widths) <= 11 and len(shown) == 1 else PAGE_IN,
+        width_in=COLUMN_IN if sum(widths) <= (11 if len(shown) == 1 else 9) else PAGE_IN,
         height_in=rows_height_in(len(tallies)) + 0.1,
         width_ratios=widths,
         sharey=True,
     )
     for axes, task, table in zip(grid, shown, tables, strict=True):
-        _draw_shares(axes, table, cell_in=(figure.get_figwidth() - 1.4) / sum(widths))
+        _draw_shares(axes, table, cell_in=(figure.get_figwidth() - 1.2) / sum(widths))
         axes.set_title(shorten(task, 24) if len(classes) > 1 else "")
     name_rows(grid[0], list(tallies), lineup.title)
     meaning = "fraction kept on the terminal" if is_fraction else "blocks run on the terminal"
@@ -147,12 +148,16 @@ def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) 
 
 
 def _cut_shares(counts: pd.DataFrame, names: list[str], is_fraction: bool) -> pd.DataFrame:
-    """Percentages, with a row for each name and a column for every cut up to the last chosen."""
+    """Percentages by name and cut. A run of whole cuts that nobody chose shares one column."""
     table = counts.pivot_table("count", "name", "cut", "sum")
-    cuts = {*range(int(counts["cut"].max()) + 1), *table.columns}
-    if is_fraction:
-        cuts |= {tenth / 10 for tenth in range(11)}
-    table = table.reindex(index=names, columns=sorted(cuts)).fillna(0)
+    chosen = set(table.columns)
+    cuts = chosen | {tenth / 10 for tenth in range(11)} if is_fraction else chosen
+    labels = {cut: f"{cut:g}" for cut in cuts}
+    if not is_fraction:
+        for before, after in itertools.pairwise([-1, *sorted(map(int, chosen))]):
+            if after - before > 1:
+                labels[before + 1] = "–".join(map(str, sorted({before + 1, after - 1})))
+    table = table.reindex(index=names, columns=sorted(labels)).rename(columns=labels).fillna(0)
     return 100 * table.div(table.sum(axis=1), axis=0).fillna(0)
 
 
@@ -174,8 +179,8 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, cell_in: float) -> None:
             color = "white" if share > 45 else INK
             text = axes.text(column, row, f"{share:.0f}", ha="center", va="center_baseline")
             text.set(color=color, fontsize=size, in_layout=False)
-    every = math.ceil(0.2 / cell_in)
-    axes.set_xticks(range(0, columns, every), [f"{cut:g}" for cut in shares.columns[::every]])
+    every = math.ceil(0.17 / cell_in)
+    axes.set_xticks(range(0, columns, every), shares.columns[::every])
     axes.tick_params(length=0)
     axes.grid(False)
     seaborn.despine(ax=axes, left=True, bottom=True)

@@ -21,7 +21,8 @@ class Contest:
     lead_ci: float
     within_noise: list[str]
     """The policies from which the best cannot be told apart."""
-    is_tie: bool
+    tied: list[str]
+    """The policies with exactly the best's mean."""
 
 
 def contests(comparisons: pd.DataFrame) -> list[Contest]:
@@ -36,7 +37,7 @@ def contests(comparisons: pd.DataFrame) -> list[Contest]:
                 lead=abs(nearest["difference"]),
                 lead_ci=nearest["difference_ci"],
                 within_noise=list(rows["other"][~rows["beyond_noise"].astype(bool)]),
-                is_tie=nearest["difference"] == 0,
+                tied=list(rows["other"][rows["difference"] == 0]),
             )
         )
     return found
@@ -64,20 +65,20 @@ def headline(folder: ResultFolder, results: list[Contest]) -> str:
     outcome = _one_setting(results[0], best) if len(results) == 1 else _many_settings(results, best)
     if folder.manifest.replications == 1:
         return f"{outcome[0]} With one replication, this cannot be told from noise."
-    return " ".join(outcome)
+    return " ".join(outcome).strip()
 
 
 def _one_setting(contest: Contest, best: str) -> tuple[str, str]:
     who = f"{contest.best} has {best}."
-    if contest.is_tie:
-        who = f"{contest.best} and {contest.runner_up} tie for {best}."
+    if contest.tied:
+        return f"{few([contest.best, *contest.tied])} tie for {best}.", ""
     if not contest.within_noise:
         return who, "Its lead over every other policy is more than noise."
-    return who, f"{contest.best} cannot be told apart from {few(contest.within_noise)}."
+    return who, f"It cannot be told apart from {few(contest.within_noise)}."
 
 
 def _many_settings(results: list[Contest], best: str) -> tuple[str, str]:
-    wins = Counter(contest.best for contest in results if not contest.is_tie).most_common()
+    wins = Counter(contest.best for contest in results if not contest.tied).most_common()
     clear = Counter(contest.best for contest in results if not contest.within_noise).most_common()
     if not wins:
         return f"At each of the {len(results)} settings, policies tie for {best}.", ""
@@ -86,12 +87,13 @@ def _many_settings(results: list[Contest], best: str) -> tuple[str, str]:
     parts += [f"{name} at {count}" for name, count in others[:3]]
     if rest := sum(count for _, count in others[3:]):
         parts.append(f"others at {rest}")
-    if ties := sum(contest.is_tie for contest in results):
+    if ties := sum(bool(contest.tied) for contest in results):
         parts.append(f"policies tie at {ties}")
     if not clear:
         return f"{listed(parts)}.", "Nowhere is the lead over all the others more than noise."
-    leads = [f"for {name} at {count}" for name, count in clear[:4]]
-    return f"{listed(parts)}.", f"The lead over all the others is more than noise {listed(leads)}."
+    leads = [f"for {name} at {count}" for name, count in clear]
+    leads[0] += " setting" if clear[0][1] == 1 else " settings"
+    return f"{listed(parts)}.", f"The lead over all the others is more than noise {few(leads)}."
 
 
 def few(names: list[str], most: int = 4) -> str:

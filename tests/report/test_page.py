@@ -1,0 +1,140 @@
+import json
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+
+from sim.plot import main
+from sim.report.folder import ResultFolder
+from sim.report.page import render_page
+from sim.report.verdict import contests, headline
+
+AWKWARD = r"</script><script>$\x{$"
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def moving(run):
+    """A UAV that flies 30 m east, in a study whose names are awkward for a page and a figure."""
+    flight = {"type": "waypoints", "points": [[100, 200, 50], [400, 200, 50]], "speed": "10 m/s"}
+    folder = run(
+        uavs={AWKWARD: {"count": 1, "mobility": flight}},
+        description=AWKWARD,
+        sweep={"policies": {AWKWARD: {"scheduler": "fcfs"}, "=1+1": {"scheduler": "sjf"}}},
+    )
+    assert main([str(folder)]) == 0
+    return folder
+
+
+def test_the_page_needs_no_other_file_and_has_every_figure(moving):
+    page = Page((moving / "report.html").read_text(encoding="utf-8"))
+    targets = [
+        value for _, own in page.tags for key, value in own.items() if key in ("src", "href")
+    ]
+    assert all(target.startswith(("#", "data:image/png")) for target in targets)
+    pdfs = sorted(path.stem for path in (moving / "figures").glob("*.pdf"))
+    assert pdfs == sorted(path.stem for path in (moving / "figures").glob("*.png"))
+    assert pdfs == sorted(re.findall(r"figures/(\w+)\.pdf", page.text))
+    assert len(pdfs) == sum(tag == "img" for tag, _ in page.tags) == 6
+
+
+def test_names_stay_text(moving):
+    page = Page((moving / "report.html").read_text(encoding="utf-8"))
+    scripts = [own.get("type") for tag, own in page.tags if tag == "script"]
+    assert scripts == ["application/json", "module"]
+    assert f"{AWKWARD} and =1+1 tie for the lowest mean latency" in page.text
+
+
+def test_the_animation_follows_the_flight(moving):
+    source = (moving / "report.html").read_text(encoding="utf-8")
+    data = json.loads(re.search(r'"application/json">(.*?)</script>', source)[1])
+    scene = data["scenes"][0]
+    uav = scene["names"].index(f"{AWKWARD}-0")
+    assert (scene["x"][uav][-1] - scene["x"][uav][0]) * data["step_m"] == pytest.approx(30, abs=0.5)
+    assert len(scene["y"][uav]) == 1
+    assert scene["serving"][0] == [uav]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_in_a_browser_the_slider_and_the_button_work(moving, tmp_path):
+    reader = """<script type="module">
+        const find = (tag) => document.querySelector("#animation " + tag);
+        const first = find("canvas").toDataURL();
+        find("input").value = find("input").max / 2;
+        find("input").dispatchEvent(new Event("input"));
+        const changed = first !== find("canvas").toDataURL();
+        find("button").click();
+        document.title = [changed, find("output").value, find("button").textContent].join();
+    </script>"""
+    page = tmp_path / "report.html"
+    page.write_bytes((moving / "report.html").read_bytes() + reader.encode())
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    browser = subprocess.run(
+        ["chromium", *options, f"--user-data-dir={tmp_path}", "--dump-dom", page.as_uri()],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+    )
+    assert re.search("<title>(.*?)</title>", browser.stdout)[1] == "true,1.5 s,Pause"
+
+
+def test_overload_and_provenance(run):
+    changes = {"duration": "2 s", "replications": 1, "policies.scheduler": "fcfs"}
+    changes |= {"sweep": {"terminals.camera.arrivals.p": [0.01, 0.9]}}
+    folder = ResultFolder(run(changes, "sagsin_3uav"))
+    text = Page(render_page(folder, [])).text
+    assert "Overloaded at 1 of 2 sweep points" in text
+    assert "Which points\nterminals.camera.arrivals.p = 0.9\n" in text
+    assert "resnet18 on jetson-agx-orin-15w measured" in text
+    assert "to 100.0 % at terminals.camera.arrivals.p = 0.01." in text
+    assert folder.scenario_text in text
+
+
+@pytest.fixture(scope="module")
+def two_policies(run):
+    return ResultFolder(run(replications=2, sweep={"policies.scheduler": ["fcfs", "edf"]}))
+
+
+@pytest.mark.parametrize(
+    "rows, words",
+    [
+        (
+            [(0, "a", "b", -2, True), (0, "a", "c", -1, True)],
+            "a has the lowest mean latency. Its lead over every other policy is more than noise.",
+        ),
+        (
+            # The runner-up is beaten beyond noise, but a noisier policy further back is not.
+            [(0, "a", "b", -1, True), (0, "a", "c", -2, False)],
+            "a has the lowest mean latency. It cannot be told apart from c.",
+        ),
+        (
+            [(0, "a", "b", 0, False), (1, "b", "a", -1, True), (2, "b", "a", -1, False)],
+            "b has the lowest mean latency at 2 of 3 settings and policies tie at 1. "
+            "The lead over all the others is more than noise for b at 1 setting.",
+        ),
+        (
+            [(0, "a", "b", -1, False), (1, "b", "a", -1, False)],
+            "a has the lowest mean latency at 1 of 2 settings and b at 1. "
+            "Nowhere is the lead over all the others more than noise.",
+        ),
+    ],
+)
+def test_the_verdict(two_policies, rows, words):
+    columns = ["best_point", "best", "other", "difference", "beyond_noise"]
+    comparisons = pd.DataFrame(rows, columns=columns).assign(difference_ci=1)
+    assert headline(two_policies, contests(comparisons)) == words
