@@ -157,9 +157,10 @@ def _import(arguments: argparse.Namespace) -> None:
     )
     profile = imported.profile
     out = _profile_path(arguments, profile.model, profile.device)
-    print(f"Read {imported.rows} rows that add up to {1e3 * imported.rows_s:,.3f} ms.")
-    print(*imported.remarks, "", sep="\n")
     _save(profile, arguments, out)
+    print(f"It holds the {1e3 * imported.rows_s:,.6g} ms of {imported.rows} rows.")
+    for remark in imported.remarks:
+        print(remark)
 
 
 def _save(profile: Profile, arguments: argparse.Namespace, out: Path) -> None:
@@ -172,11 +173,11 @@ def _save(profile: Profile, arguments: argparse.Namespace, out: Path) -> None:
         "limits": f"{own.limits} {arguments.note or ''}".strip(),
     }
     profile = profile.model_copy(update={"provenance": own.model_copy(update=additions)})
-    print(describe_profile(profile))
     try:
         out.write_text(profile_yaml(profile), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", file=out) from None
+    print(describe_profile(profile))
     print(f"\nWrote {out}. Name it in a scenario with `profiles: [{out}]`.")
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from sim.hardware.graph import Stretch
 from sim.hardware.measuring import Subject
 from sim.hardware.onnx_graph import OnnxBlocks, find_onnx_blocks
 from sim.inputs.errors import InputError
@@ -47,8 +48,12 @@ def onnx_subject(
         method = "Each block ran as a graph of its own, its output staying on the GPU."
         time_runs, settings["gpu"] = runner.chained(), "CUDA device 0"
     else:
-        method = "The model ran in one piece, fused as usual, and the runtime traced its kernels."
-        time_runs = runner.time_traced
+        tracing_s = _tracing_cost_s()
+        method = (
+            "The model ran in one piece, fused as usual, and the runtime traced its kernels. The "
+            f"{1e6 * tracing_s:.1f} µs that tracing adds to an empty kernel was taken off each."
+        )
+        time_runs = partial(runner.time_traced, tracing_s=tracing_s)
     return Subject(blocks.stretches, blocks.input_bits, time_runs, method, settings)
 
 
@@ -67,7 +72,9 @@ class Runner:
         }
         self._plain, _ = self._bind(self._session(blocks.model), self._inputs)
 
-    def time_traced(self, runs: int) -> tuple[list[float], list[list[float]]]:
+    def time_traced(
+        self, runs: int, tracing_s: float = 0.0
+    ) -> tuple[list[float], list[list[float]]]:
         tagged = _tag_with_blocks(self._blocks)
         batch = max(_MOST_EVENTS // len(tagged.graph.node), 1)
         unsplit_s: list[float] = []
@@ -82,7 +89,7 @@ class Runner:
                     unsplit_s += [plain_s] if index >= 0 else []
                     traced()
                 events = json.loads(Path(session.end_profiling()).read_bytes())
-            blocks_s += _block_times(events, len(self._blocks.stretches))[-count:]
+            blocks_s += _block_times(events, len(self._blocks.stretches), tracing_s)[-count:]
         return unsplit_s, blocks_s
 
     def chained(self) -> Callable[[int], tuple[list[float], list[list[float]]]]:
@@ -132,6 +139,25 @@ class Runner:
         return run, dict(zip(names, binding.get_outputs(), strict=True))
 
 
+def _tracing_cost_s() -> float:
+    """What tracing adds to a kernel's time. A transformer has hundreds of kernels that short."""
+    kernels = 100
+    helper = onnx.helper
+    first, last = (
+        helper.make_tensor_value_info(str(index), onnx.TensorProto.FLOAT, [1])
+        for index in (0, kernels)
+    )
+    nodes = [helper.make_node("Neg", [str(index)], [str(index + 1)]) for index in range(kernels)]
+    model = helper.make_model(
+        helper.make_graph(nodes, "empty", [first], [last]),
+        ir_version=9,
+        opset_imports=[helper.make_opsetid("", 18)],
+    )
+    blocks = OnnxBlocks(model, {"0": ((1,), np.dtype("f"))}, [Stretch("all", (), 0, None, None)])
+    plain_s, traced_s = Runner(blocks, "CPUExecutionProvider", 1).time_traced(15)
+    return max(float(np.median(traced_s) - np.median(plain_s)) / kernels, 0.0)
+
+
 def _time_each(parts: list[Callable[[], None]]) -> list[float]:
     marks = [time.perf_counter()]
     for part in parts:
@@ -169,7 +195,7 @@ def _tag_with_blocks(blocks: OnnxBlocks) -> onnx.ModelProto:
     return model
 
 
-def _block_times(events: list[dict[str, Any]], count: int) -> list[list[float]]:
+def _block_times(events: list[dict[str, Any]], count: int, tracing_s: float) -> list[list[float]]:
     """Seconds in each block, run by run. A kernel that the runtime added joins the one before."""
     rows, row, block, busy_until_us = [], [0.0] * count, 0, 0
     for event in sorted(events, key=lambda event: (event["ts"], -event["dur"])):
@@ -181,6 +207,6 @@ def _block_times(events: list[dict[str, Any]], count: int) -> list[list[float]]:
             if end_us > busy_until_us:  # Otherwise it ran inside an If or a Loop, counted already.
                 tag = _TAG.search(event["name"])
                 block = int(tag[1]) if tag else block
-                row[block] += event["dur"] / 1e6
+                row[block] += max(event["dur"] / 1e6 - tracing_s, 0)
                 busy_until_us = end_us
     return rows

@@ -120,18 +120,21 @@ def read_table_profiles(
             continue
         if (device or group_device).casefold() != group_device:
             continue
+        which = f"{models[rows[0]]!r} on {devices[rows[0]]!r}"
+        own_rows = blocks.block_rows(rows)
+        if not own_rows:
+            raise table.error(rows[0], "block", f"{which} has an input but no blocks")
         bits = input_bits or blocks.input_bits(rows)
         if bits is None:
             raise table.error(
                 rows[0],
                 "block",
-                "the size of the input is missing: begin with a row named input that has it in "
-                "a column output_bytes, or use `sagsim profile import --input-size`",
+                f"the size of the input is missing for {which}: begin with a row named input that "
+                "has it in a column output_bytes, or use `sagsim profile import --input-size`",
             )
         provenance = {"source": f"The table {path.name}."} | {
             key: texts[row] for key, texts in notes.items() for row in reversed(rows) if texts[row]
         }
-        own_rows = blocks.block_rows(rows)
         data = {
             "model": models[rows[0]],
             "device": devices[rows[0]],

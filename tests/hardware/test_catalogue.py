@@ -89,6 +89,7 @@ def test_a_bad_yaml_profile_is_blamed_by_line(tmp_path, old, new, message):
         ("b,3", "a,3", r":4: block: two blocks"),
         (",100,", ",1.5,", r":3: output_elements: expected a whole number"),
         ("net,board,input,,,,1000\n", "", "size of the input is missing"),
+        ("net,board,input", "nett,board,input", ":2: .*'nett' on 'board' has an input but no"),
         (",,,1000", ",,1000,", "size as stored"),
         ("device", "where", "no column 'device'.*profile import"),
         ("b,3,,,\n", "b,3,,,\n,,total,6\n", r":5: .*add up to 5 ms"),

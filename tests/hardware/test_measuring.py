@@ -197,4 +197,5 @@ def test_a_trace_counts_added_kernels_once_and_with_their_neighbour():
             ("model_run", 0, 50),
         )
     ]
-    assert _block_times(events, 2) == [pytest.approx([11e-6, 22e-6])]
+    assert _block_times(events, 2, 0) == [pytest.approx([11e-6, 22e-6])]
+    assert _block_times(events, 2, 2e-6) == [pytest.approx([8e-6, 18e-6])]
