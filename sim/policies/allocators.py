@@ -36,7 +36,7 @@ def optimal(cell: CellView) -> Shares:
     """The least mean transmission time for the bits that are left to send.
 
     The sum of D/R(b) is convex, and least where D·R'/R² is the same for all. That makes each b
-    proportional to b·√(D·R')/R, which hardly depends on b, so iterating it converges in a few steps.
+    proportional to b·√(D·R')/R, which hardly depends on b, so iterating it converges quickly.
     """
     shares = equal_active(cell)
     if len(shares) == 1:

@@ -1,6 +1,7 @@
 """Partitioners: how much of a task runs on its terminal."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
@@ -70,7 +71,7 @@ def min_latency(task: TaskView) -> float:
     total_s = task.options.total_s
     if task.kind.divisible:
         return _balance(0.0, total_s[1], 0.0, total_s[0])[0]
-    return min(range(len(total_s)), key=total_s.__getitem__)
+    return total_s.index(min(total_s))
 
 
 def queue_aware(task: TaskView) -> float:
@@ -78,18 +79,22 @@ def queue_aware(task: TaskView) -> float:
     return earliest_cut(task, task.options)[0]
 
 
-def finish_times_s(task: TaskView, options: OptionsView) -> list[float]:
+def finish_times_s(
+    task: TaskView, options: OptionsView, cuts: Iterable[int] | None = None
+) -> list[float]:
     """The expected latency at each cut, with the waits that the present backlogs imply."""
     terminal_wait_s, link_wait_s, server_wait_s = waits_s(task, options)
-    return [
-        total_s
-        + (terminal_wait_s if terminal_s else 0.0)
-        + (link_wait_s if bits else 0.0)
-        + (server_wait_s if server_s else 0.0)
-        for total_s, terminal_s, bits, server_s in zip(
-            options.total_s, options.terminal_s, options.upload_bits, options.server_s, strict=True
-        )
-    ]
+    times_s = []
+    for cut in range(len(options.total_s)) if cuts is None else cuts:
+        time_s = options.total_s[cut]
+        if options.terminal_s[cut]:
+            time_s += terminal_wait_s
+        if options.upload_bits[cut]:
+            time_s += link_wait_s
+        if options.server_s[cut]:
+            time_s += server_wait_s
+        times_s.append(time_s)
+    return times_s
 
 
 def waits_s(task: TaskView, options: OptionsView) -> tuple[float, float, float]:
@@ -108,9 +113,10 @@ def earliest_cut(task: TaskView, options: OptionsView) -> tuple[float, float]:
         terminal_wait_s, link_wait_s, server_wait_s = waits_s(task, options)
         offloaded_s, local_s = options.total_s
         return _balance(terminal_wait_s, local_s, link_wait_s + server_wait_s, offloaded_s)
-    finish_s = finish_times_s(task, options)
+    cuts = options.contenders
+    finish_s = finish_times_s(task, options, cuts)
     earliest_s = min(finish_s)
-    return finish_s.index(earliest_s), earliest_s
+    return cuts[finish_s.index(earliest_s)], earliest_s
 
 
 def _balance(

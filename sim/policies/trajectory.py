@@ -15,7 +15,7 @@ class Hover:
 
 
 def follow_load(view: SlotView) -> Action:
-    """Fly toward the centre of the UAV's terminals, each weighted by its recent and queued tasks."""
+    """Fly toward the centre of the UAV's terminals, weighted by their recent and queued tasks."""
     (uav,) = view.uavs
     weights = {
         terminal: 1e-3 + terminal.uplink.queue_length + len(terminal.uplink.serving)

@@ -46,9 +46,7 @@ BUILTIN: dict[str, dict[str, str]] = {
         random="RandomServer",
     ),
     "trajectory": _within("sim.policies.trajectory", hover="Hover", follow_load="follow_load"),
-    "controller": _within(
-        "sim.policies.controllers", none="none", random="RandomControl", lyapunov="Lyapunov"
-    )
+    "controller": _within("sim.policies.controllers", none="none", random="RandomControl")
     | _within(
         "sim.policies.iscc",
         constant="Constant",
@@ -56,6 +54,7 @@ BUILTIN: dict[str, dict[str, str]] = {
         drift_plus_penalty="DriftPlusPenalty",
     )
     | _within(f"{_LEARNED}.actors", d3pg_light="D3pgLight", ddpg="Ddpg", td3="Td3", d3pg="D3pg")
+    | _within("sim.policies.lyapunov", lyapunov="Lyapunov")
     | _within(f"{_LEARNED}.agent", agent="Agent"),
     "channel": {},
     "energy": {},

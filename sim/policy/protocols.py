@@ -1,8 +1,9 @@
 """One protocol for each decision and each pluggable model.
 
 A policy is a function, whose keyword-only arguments are its parameters, or a class, whose
-`__init__` takes them. Either gets its own random stream if it has a parameter named `rng`. A class
-may also have `task_ended(task)`, and `check(settings)`, which raises ValueError to refuse a
+`__init__` takes them. Either gets its own random stream if it has a parameter named `rng`, and
+the scenario's `Settings` if it has one named `settings`. A class may also have
+`task_ended(task)`, and `check(settings)`, which raises ValueError to refuse a
 scenario before anything runs.
 """
 

@@ -12,10 +12,12 @@ from pydantic import ConfigDict, Field, create_model
 from sim.inputs.errors import InputError, KeyProblem, unknown
 from sim.inputs.model import Model, checked
 from sim.policy.builtin import BUILTIN
+from sim.scenario.schema import Settings
 
 Factory = Callable[..., Any]
 F = TypeVar("F", bound=Factory)
 KINDS = tuple(BUILTIN)
+_PROVIDED = ("rng", "settings")
 
 _registered: dict[tuple[str, str], Factory] = {}
 
@@ -78,15 +80,16 @@ def metric_plugins() -> dict[str, Factory]:
     return {name: find("metric", name) for name in names("metric")}
 
 
-def build(kind: str, name: str, params: Mapping[str, Any], rng: Callable[[], Any]) -> Any:
+def build(
+    kind: str, name: str, params: Mapping[str, Any], rng: Callable[[], Any], settings: Settings
+) -> Any:
     """A policy ready to call. Raises KeyProblem for an unknown name or a bad parameter."""
     factory = find(kind, name)
-    schema, wants_rng = _parameters(factory)
+    schema, wanted = _parameters(factory)
     given = checked(schema, dict(params), None, None)
     fields = schema.model_fields
     arguments = {fields[key].alias or key: value for key, value in given}
-    if wants_rng:
-        arguments["rng"] = rng()
+    arguments |= {key: rng() if key == "rng" else settings for key in wanted}
     if inspect.isclass(factory):
         return factory(**arguments)
     return partial(factory, **arguments) if arguments else factory
@@ -97,8 +100,8 @@ class _Parameters(Model):
 
 
 @lru_cache(maxsize=256)
-def _parameters(factory: Factory) -> tuple[type[Model], bool]:
-    """A model of the factory's parameters, and whether it takes a random stream."""
+def _parameters(factory: Factory) -> tuple[type[Model], list[str]]:
+    """A model of the factory's parameters, and those of them that the world provides."""
     accepted = {inspect.Parameter.KEYWORD_ONLY}
     if inspect.isclass(factory):
         accepted.add(inspect.Parameter.POSITIONAL_OR_KEYWORD)  # type: ignore[arg-type]
@@ -114,6 +117,8 @@ def _parameters(factory: Factory) -> tuple[type[Model], bool]:
             Field(... if p.default is p.empty else p.default, alias=name),
         )
         for name, p in given.items()
-        if name != "rng"
+        if name not in _PROVIDED
     }
-    return create_model("Parameters", __base__=_Parameters, **fields), "rng" in given
+    return create_model("Parameters", __base__=_Parameters, **fields), [
+        name for name in given if name in _PROVIDED
+    ]

@@ -64,6 +64,10 @@ class OptionsView(Protocol):
         """The sum of the four times."""
 
     @property
+    def contenders(self) -> Sequence[int]:
+        """The quickest cut for each set of stations used. Whatever the waits, one is the best."""
+
+    @property
     def hops(self) -> Sequence[StationView]:
         """The backhaul links on the present route."""
 
@@ -107,6 +111,10 @@ class TaskView(Protocol):
     @property
     def after_s(self) -> float:
         """Expected time of its later stages, without waiting."""
+
+    @property
+    def due_s(self) -> float:
+        """When it must leave this station to be on time: `deadline_s - after_s`."""
 
     # Once it has ended.
     @property
@@ -152,7 +160,7 @@ class WaitingView(Protocol):
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[TaskView]: ...
     def __getitem__(self, index: int, /) -> TaskView: ...
-    def column(self, name: Literal["deadline_s", "service_s", "after_s"]) -> NDArray[np.float64]:
+    def column(self, name: Literal["deadline_s", "service_s", "due_s"]) -> NDArray[np.float64]:
         """One attribute of them all as an array, which stays quick for a long queue."""
 
 

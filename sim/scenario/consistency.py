@@ -6,11 +6,13 @@ import math
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from sim.hardware.replay import split
-from sim.inputs.errors import KeyPath, KeyProblem, unknown
-from sim.inputs.model import PluginChoice
+from sim.inputs.errors import InputError, KeyPath, KeyProblem, unknown
 from sim.scenario.arrivals import TraceArrivals
-from sim.scenario.channels import FixedChannel, TraceChannel
+from sim.scenario.channels import FreeSpaceChannel, GeometricChannel, LosChannel
+from sim.scenario.mobility import MissionFile, PositionsFile, Start, TrackFile
 from sim.scenario.nodes import MOST_NODES, AccessGroup, Group, PlacedGroup, TerminalGroup
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ def check(settings: Settings) -> None:
         _check_places(settings)
         _check_links(settings)
         _check_control(settings)
+        _check_geography(settings)
     _check_size(settings)
 
 
@@ -149,17 +152,36 @@ def _check_places(settings: Settings) -> None:
         by_cap = first.max_terminals == places(settings, first)
         path = ("uavs", name, "max_terminals") if by_cap else ("radio", "subchannel")
         raise KeyProblem(path, f"the UAVs have {room:g} places for {terminals} terminals")
-    channel = settings.radio.channel
     for where, group in _access_groups(settings).items():
         if where[0] == "servers" and (room := places(settings, group)) < terminals:
             raise KeyProblem(where, f"has {room:g} subchannels for {terminals} terminals")
-        if not isinstance(channel, FixedChannel | TraceChannel | PluginChoice):
-            for terminal in settings.terminals.values():
-                for pair in zip(_heights(terminal), _heights(group), strict=False):
-                    try:
-                        channel.check_heights(*pair)
-                    except ValueError as error:
-                        raise KeyProblem(("radio", "channel"), str(error)) from None
+        for terminal in settings.terminals.values():
+            _check_heights(settings.radio.channel, terminal, group, ("radio", "channel"))
+
+
+def _check_heights(channel: object, one: PlacedGroup, other: PlacedGroup, where: KeyPath) -> None:
+    if isinstance(channel, GeometricChannel):
+        for pair in zip(_heights(one), _heights(other), strict=False):
+            try:
+                channel.check_heights(*pair)
+            except ValueError as error:
+                raise KeyProblem(where, str(error)) from None
+
+
+def _check_geography(settings: Settings) -> None:
+    """Files and orbits must make sense from the origin."""
+    origin = settings.find_origin()
+    for section, name, group in settings.groups():
+        try:
+            if isinstance(positions := getattr(group, "positions", None), PositionsFile):
+                positions.read(origin)
+            if isinstance(mobility := getattr(group, "mobility", None), TrackFile | MissionFile):
+                rng = np.random.default_rng(0)
+                mobility.track(Start(0, group.size, (0, 0, 0), settings.area, origin, 0, rng))
+            if section == "satellites":
+                settings.satellites[name].orbits.constellation(origin)
+        except InputError as error:
+            raise KeyProblem((section, name), str(error)) from None
 
 
 def _heights(group: PlacedGroup) -> tuple[float, ...]:
@@ -182,6 +204,14 @@ def _check_links(settings: Settings) -> None:
                 raise KeyProblem(("links", name, "between", index), cause)
         if (other := pairs.setdefault(frozenset(link.between), name)) != name:
             raise KeyProblem(("links", name, "between"), f"{other!r} already joins these groups")
+        ends = [group for _, its_name, group in settings.groups() if its_name in link.between]
+        where = ("links", name, "channel")
+        if isinstance(ends[0], PlacedGroup) and isinstance(ends[-1], PlacedGroup):
+            _check_heights(link.channel, ends[0], ends[-1], where)
+        elif isinstance(link.channel, GeometricChannel) and not isinstance(
+            link.channel, LosChannel | FreeSpaceChannel
+        ):
+            raise KeyProblem(where, "a link to a satellite needs free_space or los")
     # Groups from which some chain of links leads to one that computes.
     served = {name for _, name, _ in settings.computing_groups()}
     for _ in pairs:

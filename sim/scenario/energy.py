@@ -53,7 +53,7 @@ class Energy(Model):
     idle: Watts = 0.0
     """Drawn all the time."""
     busy: Watts | None = None
-    """Drawn in place of `idle` while one worker computes; each further worker adds the difference."""
+    """Drawn in place of `idle` while one worker computes; each further one adds the difference."""
     kappa: Annotated[Number, Field(ge=0, le=1e-15)] = 0.0
     """Computing adds kappa·f² joules a cycle, with f in Hz. Papers use 1e-28 to 1e-26."""
     compute: Named | None = None

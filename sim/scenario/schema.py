@@ -21,7 +21,7 @@ from sim.scenario.choices import (
     Ranking,
 )
 from sim.scenario.iscc import Iscc
-from sim.scenario.mobility import Origin
+from sim.scenario.mobility import Motion, Origin, PositionsFile
 from sim.scenario.nodes import (
     Computer,
     Group,
@@ -131,6 +131,16 @@ class Settings(Model):
         if direct is None:
             return all(server_group not in link.between for link in self.links.values())
         return direct
+
+    def find_origin(self) -> Origin | None:
+        """`origin`, or else the first latitude and longitude in any file."""
+        if self.origin:
+            return self.origin
+        for _, _, group in self.groups():
+            for source in (getattr(group, "positions", None), getattr(group, "mobility", None)):
+                if isinstance(source, PositionsFile | Motion) and (fix := source.first_fix()):
+                    return fix
+        return None
 
     def classes_of(self, group: TerminalGroup) -> list[str]:
         """The task classes that a group can create."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sim.scenario.choices import Choice
+from sim.scenario import choices
+from sim.scenario.schema import Settings
 from sim.world.cast import Cast, Policy
 from sim.world.control import Agent, Control, HeldShares
 from sim.world.network import Network
@@ -12,13 +13,21 @@ from sim.world.nodes import Node, Server
 from sim.world.steering import Steered
 
 
-def hand_over_uavs(cast: Cast, nodes: Sequence[Node]) -> list[tuple[Server, Policy]]:
+def control_in_force(settings: Settings, external: bool) -> choices.Control | None:
+    """Without a controller, everything stays with the usual policies."""
+    controller = settings.policies.controller
+    return settings.control if external or (controller and controller.name != "none") else None
+
+
+def hand_over_uavs(
+    cast: Cast, nodes: Sequence[Node], control: choices.Control | None
+) -> list[tuple[Server, Policy]]:
     """Give a steered track to each UAV that a policy flies. Returns those with a trajectory policy.
 
     They stay within the area, widened to hold every node's starting point.
     """
     settings = cast.settings
-    controlled = settings.control is not None and "velocity" in settings.control.sets
+    controlled = control is not None and "velocity" in control.sets
     steered, flown = [], []
     for name, group in settings.uavs.items():
         hovers = getattr(cast.of_group("trajectory", group.policies).decide, "hovers", False)
@@ -45,13 +54,15 @@ def trajectory_control(
 
 
 def controller_of(cast: Cast, agent: str, external: bool) -> Policy:
-    if external:
+    choice = cast.settings.policies.controller
+    if external or choice is None:
         return Policy("controller", "external", None)
-    return cast.get("controller", cast.settings.policies.controller or Choice("none"), agent)
+    return cast.get("controller", choice, agent)
 
 
-def slot_control(cast: Cast, network: Network, external: bool) -> Control | None:
-    spec = cast.settings.control
+def slot_control(
+    cast: Cast, network: Network, spec: choices.Control | None, external: bool
+) -> Control | None:
     if spec is None:
         return None
     if spec.agents == "central":

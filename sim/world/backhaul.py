@@ -19,7 +19,6 @@ from sim.world.costs import DIRECT, NO_ROUTE, Route
 from sim.world.layout import (
     Floats,
     distances,
-    origin_of,
     positions_of,
     queue_rules,
     squared_ground_distances,
@@ -56,7 +55,7 @@ class Backhaul:
         for server in network.servers:
             self._groups.setdefault(server.group, []).append(server)
         self.constellations = {
-            name: group.orbits.constellation(origin_of(settings))
+            name: group.orbits.constellation(settings.find_origin())
             for name, group in settings.satellites.items()
         }
         self._linked_groups = nx.Graph([link.between for link in settings.links.values()])

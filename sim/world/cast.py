@@ -27,7 +27,8 @@ class Policy:
     kind: str
     name: str
     decide: Any
-    class_rank: tuple[float, ...] = ()
+    classes_ahead: tuple[tuple[int, ...], ...] = ()
+    """For each task class, the classes that a scheduler would not serve after it."""
 
     def error(self, cause: str) -> PolicyError:
         return PolicyError(self.kind, self.name, cause)
@@ -63,10 +64,13 @@ class Cast:
         name = choice.name if isinstance(choice, Choice) else choice.type
         key = kind, f"{owner}/{name}/{sorted(choice.params.items())}"
         if key not in self._built:
-            decide = registry.build(kind, name, choice.params, lambda: self.stream(kind, owner))
+            decide = registry.build(
+                kind, name, choice.params, lambda: self.stream(kind, owner), self.settings
+            )
             rank = getattr(decide, "class_rank", None)
-            ranks = tuple(rank(each) if rank else 0.0 for each in self._kinds)
-            self._built[key] = Policy(kind, name, decide, ranks)
+            ranks = [rank(each) if rank else 0.0 for each in self._kinds]
+            ahead = (tuple(k for k, other in enumerate(ranks) if other <= own) for own in ranks)
+            self._built[key] = Policy(kind, name, decide, tuple(ahead))
             self.has_plugins |= name not in BUILTIN[kind]
             if hasattr(decide, "task_ended"):
                 self.listeners.append(decide.task_ended)

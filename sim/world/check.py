@@ -34,7 +34,9 @@ def check(settings: Settings) -> None:
         name = choice.name if isinstance(choice, Choice) else choice.type
         try:
             registry.find(kind, name, _BUILT_IN_MODELS.get(kind, ()))
-            policy = registry.build(kind, name, choice.params, lambda: stream(0, 0, "check"))
+            policy = registry.build(
+                kind, name, choice.params, lambda: stream(0, 0, "check"), settings
+            )
             if hasattr(policy, "check"):
                 policy.check(settings)
         except KeyProblem as problem:

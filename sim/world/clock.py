@@ -30,15 +30,14 @@ class Clock:
     """The time, and the stations that may start work once the instant's events are over."""
 
     def __init__(self) -> None:
-        self.env = simpy.Environment()
+        self.env: Any = simpy.Environment()  # Untyped, since priorities here are plain ints.
         self.now = 0
-        self.schedule: Callable[[Any, Any, int], None] = self.env.schedule
         self.picks: list[Station] = []
 
     def at(self, time: int, priority: int, action: Callable[[], object]) -> None:
         alarm = Alarm(self.env)
         alarm.callbacks = [lambda _: action()]
-        self.schedule(alarm, priority, time - self.now)
+        self.env.schedule(alarm, priority, time - self.now)
 
     def every(self, interval: int, action: Callable[[], object], until: int = NEVER) -> None:
         """Call `action` at each multiple of `interval` after now and before `until`."""

@@ -112,3 +112,25 @@ class Options:
         self.server_s = _at_rate(self.server_work, server.processor.rate if server else 1.0)
         stages = self.terminal_s, self.upload_s, self.relay_s, self.server_s
         self.total_s = list(map(sum, zip(*stages, strict=True)))
+        self._stage_times: dict[int, list[tuple[float, float]]] = {}
+        self._contenders: list[int] = []
+
+    @property
+    def contenders(self) -> list[int]:
+        if not self._contenders:
+            quickest: dict[tuple[bool, ...], int] = {}
+            work = self.terminal_work, self.upload_bits, self.server_work
+            for cut, (terminal, link, server) in enumerate(zip(*work, strict=True)):
+                uses = terminal > 0, link > 0, server > 0
+                if self.total_s[cut] < self.total_s[quickest.setdefault(uses, cut)]:
+                    quickest[uses] = cut
+            self._contenders = sorted(quickest.values())
+        return self._contenders
+
+    def stage_times(self, cut: int) -> list[tuple[float, float]]:
+        """For each stage, its expected time and that of those after it. Unknown ones count as 0."""
+        if cut not in self._stage_times:
+            stages = self.terminal_s, self.upload_s, self.relay_s, self.server_s
+            a, b, c, d = (0.0 if times[cut] == math.inf else times[cut] for times in stages)
+            self._stage_times[cut] = [(a, b + c + d), (b, c + d), (c, d), (d, 0.0)]
+        return self._stage_times[cut]

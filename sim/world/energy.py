@@ -40,7 +40,7 @@ class _Load:
 
 
 class Meter:
-    """Integrates a node's power, which is constant between events. A node that is down draws none."""
+    """Integrates a node's power, which is constant between events and 0 while it is down."""
 
     def __init__(self, node: Node, spec: Energy, on_empty: Callable[[Node], None]) -> None:
         self._node = node

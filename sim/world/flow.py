@@ -90,6 +90,9 @@ class Flow:
     # The second half.
 
     def admit(self, task: Task, answer: Any, blamed: Policy | None = None) -> None:
+        if type(answer) is int and 0 <= answer <= task.options.last_cut:
+            self._start(task, answer)
+            return
         policy, last = blamed or task.terminal.partitioner, task.options.last_cut
         cut = policy.number(answer, f"{task.kind.name!r} a cut", last)
         if cut == int(cut):
@@ -124,8 +127,9 @@ class Flow:
             if work:
                 terminal.processor.book(task, work)
             if task.bits:
-                for station in (terminal.uplink, *options.hops):
-                    station.book(task, task.bits)
+                terminal.uplink.book(task, task.bits)
+                for hop in options.hops:
+                    hop.book(task, task.bits)
             if task.server_work and task.server:
                 task.server.processor.book(task, task.server_work)
         if task.kind.is_sampled and options.server:
@@ -204,8 +208,8 @@ class Flow:
         outcome = task.outcome = outcome or (_LATE if self._clock.now > task.deadline else _ON_TIME)
         self.live -= 1
         if not self._is_plain:
-            for station in list(task.booked or ()):
-                station.unbook(task)
+            while task.booked:
+                next(iter(task.booked)).unbook(task)
             if task.whole:
                 self._end_part(task, task.whole)
                 return

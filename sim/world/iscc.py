@@ -21,8 +21,7 @@ from sim.world.clock import Clock, to_ns
 from sim.world.control import Agent, Control
 from sim.world.layout import queue_rules
 from sim.world.network import Network
-from sim.world.nodes import Terminal, Uplink
-from sim.world.station import TERMINAL, Station
+from sim.world.nodes import Terminal
 from sim.world.task import Task
 from sim.world.traffic import Source
 
@@ -46,8 +45,7 @@ class IsccUav(Terminal):
     def __init__(self, cast: Cast, clock: Clock, spec: Iscc, member: int) -> None:
         super().__init__(clock, "uav", "uav", member, member, Group())
         rules, own = queue_rules(cast.settings, None), TerminalPolicies()
-        self.processor = Station(clock, TERMINAL, cast.scheduler("terminal", own), **rules)
-        self.uplink = Uplink(self, cast.scheduler("link", own), **rules)
+        self.equip(cast.scheduler("terminal", own), cast.scheduler("link", own), **rules)
         self.constants = spec.constants
         slots = spec.slots(cast.settings.duration)
         self.episode = spec.episode(cast.stream("iscc", self.name), slots)
@@ -71,10 +69,9 @@ class IsccUav(Terminal):
     def queues(self, slot: int) -> tuple[float, float]:
         """The bits and FLOP left, with this instant's arrivals, which are at no station yet."""
         constants, episode = self.constants, self.episode
-        flop = max(self.processor.backlog_work(), 0.0) * constants.compute_flops
+        flop = self.processor.backlog_work() * constants.compute_flops
         return (
-            max(self.uplink.backlog_work(), 0.0)
-            + int(episode.packets[slot]) * constants.packet_bits,
+            self.uplink.backlog_work() + int(episode.packets[slot]) * constants.packet_bits,
             flop + int(episode.jobs[slot]) * constants.job_flop,
         )
 

@@ -16,9 +16,9 @@ from sim.scenario.nodes import Computer, PlacedGroup, TerminalGroup
 from sim.scenario.schema import Settings
 from sim.world.cast import Cast
 from sim.world.clock import Clock
-from sim.world.nodes import Node, Server, Terminal, Uplink
+from sim.world.nodes import Node, Server, Terminal
 from sim.world.shared_station import SharedStation
-from sim.world.station import SERVER, TERMINAL, Station
+from sim.world.station import SERVER, Station
 
 Floats = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ def make_nodes(cast: Cast, clock: Clock) -> tuple[list[Terminal], list[Server]]:
     settings = cast.settings
     terminals: list[Terminal] = []
     servers: list[Server] = []
-    origin = origin_of(settings)
+    origin = settings.find_origin()
     for section, name, spec in settings.groups():
         members: Sequence[Node]
         if isinstance(spec, TerminalGroup):
@@ -62,8 +62,7 @@ def _terminals(
     rules = queue_rules(cast.settings, spec.capacity)
     members = [Terminal(clock, "terminal", name, k, first + k, spec) for k in range(spec.size)]
     for terminal in members:
-        terminal.processor = Station(clock, TERMINAL, computing, **rules)
-        terminal.uplink = Uplink(terminal, sending, **rules)
+        terminal.equip(computing, sending, **rules)
         terminal.power_w = terminal.max_power_w = _drawn(cast, spec.power, "power", terminal)
         terminal.partitioner = partitioner
         terminal.placement = None if getattr(placement.decide, "follows", False) else placement
@@ -87,16 +86,6 @@ def _servers(
 def _drawn(cast: Cast, law: Distribution | None, purpose: str, node: Node) -> float:
     assert law
     return law.mean if law.is_constant else float(law.draw(cast.stream(purpose, node.name), 1)[0])
-
-
-def origin_of(settings: Settings) -> Origin | None:
-    if settings.origin:
-        return settings.origin
-    for _, _, group in settings.groups():
-        for source in (getattr(group, "positions", None), getattr(group, "mobility", None)):
-            if hasattr(source, "first_fix") and (fix := source.first_fix()):
-                return fix  # type: ignore[no-any-return]
-    return None
 
 
 def _scattered(cast: Cast, node: Node) -> list[float]:

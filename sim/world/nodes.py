@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sim.physics.motion import Position, Track
 from sim.scenario.nodes import Group
 from sim.world.clock import Clock
-from sim.world.station import UPLINK, Station
+from sim.world.station import TERMINAL, UPLINK, Station
 
 if TYPE_CHECKING:
     from sim.world.cast import Policy
@@ -77,19 +77,8 @@ class Node:
         return f"<{self.name}>"
 
 
-class Uplink(Station):
-    """A terminal's transmitter, whose rate the radio sets."""
-
-    def __init__(self, terminal: Terminal, scheduler: Policy, **queue: Any) -> None:
-        super().__init__(terminal.clock, UPLINK, scheduler, rate=0.0, **queue)
-        self.terminal = terminal
-
-    def expected_rate(self) -> float:
-        return self.terminal.rate_bps()
-
-
 class Terminal(Node):
-    uplink: Uplink
+    uplink: Station
     network: Network
     partitioner: Policy
     placement: Policy | None = None  # None stands for whichever server receives the upload.
@@ -110,6 +99,12 @@ class Terminal(Node):
         self.receiver: Server | None = None  # The far end of its latest transfer.
         self.silent_until = 0
         self.options: dict[Kind, Options] = {}  # Kept only where they cannot change.
+
+    def equip(self, computing: Policy, sending: Policy, **rules: Any) -> None:
+        """Give it a processor and an uplink, under these schedulers."""
+        self.processor = Station(self.clock, TERMINAL, computing, **rules)
+        self.uplink = Station(self.clock, UPLINK, sending, rate=0.0, **rules)
+        self.uplink.expected_rate = self.rate_bps
 
     def link_toward(self, server: Server | None) -> Link | None:
         links = self.links

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -31,18 +30,9 @@ def make_queue(station: Station, scheduler: Policy | None) -> deque[Task] | Rank
 
 def describe(task: Task, stage: int) -> None:
     """Fill in what a scheduler reads."""
-    options, step = task.options, task.step
-    times = [
-        options.terminal_s[step],
-        options.upload_s[step],
-        options.relay_s[step],
-        options.server_s[step],
-    ]
-    if options.total_s[step] == math.inf:  # No link or no route when it arrived: unknown.
-        times = [0.0 if time == math.inf else time for time in times]
+    task.service_s, task.after_s = times = task.options.stage_times(task.step)[stage]
     task.queued_s = task.since / 1e9
-    task.service_s = times[stage]
-    task.after_s = sum(times[stage + 1 :])
+    task.due_s = task.deadline_s - times[1]
 
 
 class Ranked:

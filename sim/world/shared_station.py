@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any
@@ -72,7 +71,7 @@ class SharedStation(Station):
 
     def _finish(self, task: Task, plan: int) -> None:
         if plan == self._plan:
-            self._release(task)
+            self.release(task, early=True)
             self.forward(task)
 
     def work_left(self, task: Task) -> float:
@@ -88,6 +87,6 @@ class SharedStation(Station):
     def busy_so_far(self) -> float:
         return self._worker_time + self.busy_workers * (self.clock.now - self._progress_since)
 
-    def backlog_work(self, last_rank: float = math.inf) -> float:
+    def backlog_work(self, task: Task | None = None) -> float:
         # Progress is left out: counting it would take a pass over every task in service.
-        return sum(self.booked.values())
+        return sum(self._booked) if self._bookings else 0.0

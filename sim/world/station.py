@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING
@@ -24,6 +24,14 @@ Watcher = Callable[[Task, bool], None]
 
 class Station:
     """A processor or a link. Work is in bits, or in seconds at the processor's top frequency."""
+
+    # Processors and uplinks are this very class: CPython speeds up code that meets one type.
+    __slots__ = (
+        *("clock", "stage", "workers", "free", "serving", "queue", "queue_length", "rate"),
+        *("busy", "shed", "watchers", "expected_rate", "on_rate", "forward", "reject"),
+        *("_ahead", "_booked", "_bookings", "_column", "_pace", "_rate_since", "_capacity"),
+        *("_deadlines", "_closed", "_guarded", "_on_due"),
+    )
 
     forward: Callable[[Task], None]
     """Takes each task that completes."""
@@ -52,9 +60,11 @@ class Station:
         self.busy = 0
         self.shed = 0
         self.watchers: tuple[Watcher, ...] = ()  # Told when a service starts (True) or stops.
+        self.expected_rate: Callable[[], float] | None = None  # Where it is not `rate`.
         self.on_rate: Callable[[], None] | None = None
-        self.booked: dict[int, float] = {}  # Expected work here or on its way, by task class.
-        self._class_rank: Sequence[float] = scheduler.class_rank if scheduler else ()
+        self._ahead = scheduler.classes_ahead if scheduler else ()
+        self._booked = [0.0] * len(self._ahead)  # Expected work here or on its way, by task class.
+        self._bookings = 0
         self._column = _WAIT_COLUMN[stage]
         self._pace = 1e9 / rate if rate else 0.0
         self._rate_since = 0
@@ -62,7 +72,7 @@ class Station:
         self._deadlines: list[tuple[int, int, Task]] | None = [] if drops_late else None
         self._closed = 0
         self._guarded = capacity is not None or drops_late
-        self._on_due = (self._complete,)
+        self._on_due = (self.release,)
 
     # The path that every task takes. It is written out flat because calls are its main cost.
 
@@ -78,7 +88,7 @@ class Station:
             self.clock.picks.append(self)
 
     def pick(self, now: int) -> None:
-        if self._deadlines and self.free:
+        if self._deadlines and self._deadlines[0][0] <= now and self.free:
             self._drop_late(self._deadlines, now)
         while self.free and self.queue_length:
             task = self.queue.popleft()
@@ -87,27 +97,27 @@ class Station:
             self.queue_length -= 1
             self.free -= 1
             self.serving[task] = None
-            task.spent[self._column] += now - task.since
-            task.since = now
+            if task.since != now:
+                task.spent[self._column] += now - task.since
+                task.since = now
             task.callbacks = self._on_due
             if self._pace:
                 span = int(task.left * self._pace + 0.5)
                 task.due = now + span
-                self.clock.schedule(task, COMPLETION, span)
+                self.clock.env.schedule(task, COMPLETION, span)
             else:
                 task.due = -1
             if self.watchers:
                 for watcher in self.watchers:
                     watcher(task, True)
 
-    def _complete(self, task: Task) -> None:
+    def release(self, task: Task, early: bool = False) -> None:
+        """End a service: as the task's event fires, or `early`, when it goes no further."""
+        now = self.clock.now
         task.callbacks = self._on_due  # SimPy has cleared them, and a stale event may follow.
-        if task.due == self.clock.now:
-            self._release(task)
-            self.forward(task)
-
-    def _release(self, task: Task) -> None:
-        served = self.clock.now - task.since
+        if task.due != now and not early:
+            return
+        served = now - task.since
         task.spent[self._column + 1] += served
         task.due = -1
         self.busy += served
@@ -120,6 +130,9 @@ class Station:
         if self.watchers:
             for watcher in self.watchers:
                 watcher(task, False)
+        if not early:
+            forward = self.forward
+            forward(task)
 
     # Turning tasks away, and taking them back.
 
@@ -151,7 +164,7 @@ class Station:
     def withdraw(self, task: Task) -> None:
         """Take out a task that is about to end."""
         if task in self.serving:
-            self._release(task)
+            self.release(task, early=True)
             return
         task.spent[self._column] += self.clock.now - task.since
         self.queue_length -= 1
@@ -182,8 +195,9 @@ class Station:
 
     def work_left(self, task: Task) -> float:
         """Of a task in service."""
-        served_s = (self.clock.now - max(task.since, self._rate_since)) / 1e9
-        return max(task.left - self.rate * served_s, 0.0)
+        since = task.since if task.since > self._rate_since else self._rate_since
+        left = task.left - self.rate * ((self.clock.now - since) / 1e9)
+        return left if left > 0 else 0.0
 
     def set_rate(self, rate: float) -> None:
         """Work already done stays done."""
@@ -199,7 +213,7 @@ class Station:
             if rate:
                 span = int(task.left * self._pace + 0.5)
                 task.due = now + span
-                self.clock.schedule(task, COMPLETION, span)
+                self.clock.env.schedule(task, COMPLETION, span)
         if self.on_rate:
             self.on_rate()
 
@@ -221,40 +235,37 @@ class Station:
         """Count a task's expected work from now until it leaves this station."""
         if task.booked is not None and self not in task.booked:
             task.booked[self] = work
-            self.booked[task.kind.index] = self.booked.get(task.kind.index, 0.0) + work
+            self._bookings += 1
+            self._booked[task.kind.index] += work
 
     def unbook(self, task: Task) -> None:
         if task.booked and self in task.booked:
-            self.booked[task.kind.index] -= task.booked.pop(self)
+            self._bookings -= 1
+            self._booked[task.kind.index] -= task.booked.pop(self)
 
-    def expected_rate(self) -> float:
-        return self.rate
-
-    def backlog_work(self, last_rank: float = math.inf) -> float:
-        """Expected work in service, or booked by the classes up to a rank."""
-        ranks = self._class_rank
-        work = 0.0
-        for index, amount in self.booked.items():
-            if ranks[index] <= last_rank:
-                work += amount
-        for task in self.serving:
+    def backlog_work(self, task: Task | None = None) -> float:
+        """Expected work in service or booked; for a task, only by the classes served before it."""
+        if not self._bookings:
+            return 0.0
+        booked, work = self._booked, 0.0
+        ahead = self._ahead[task.kind.index] if task else range(len(booked))
+        for index in ahead:
+            work += booked[index]
+        for served in self.serving:
             # From the booked mean, so that a sampled time stays unseen.
-            expected = task.booked.get(self, 0.0) if task.booked else 0.0
-            done = min(task.work - self.work_left(task), expected)
-            work += -done if ranks[task.kind.index] <= last_rank else expected - done
-        return work
+            expected = served.booked.get(self, 0.0) if served.booked else 0.0
+            done = served.work - self.work_left(served)
+            if served.kind.index not in ahead:
+                work += expected
+            work -= done if done < expected else expected
+        return work if work > 1e-12 else 0.0
+
+    def wait_s(self, task: Task | None) -> float:
+        if not self._bookings or self.workers == math.inf:
+            return 0.0
+        work = self.backlog_work(task)
+        rate = self.expected_rate() if self.expected_rate else self.rate
+        return work and (work / (rate * self.workers) if rate else math.inf)
 
     def backlog_s(self) -> float:
-        return self._time_for(math.inf)
-
-    def wait_s(self, task: Task) -> float:
-        return self._time_for(self._class_rank[task.kind.index])
-
-    def _time_for(self, last_rank: float) -> float:
-        if not self.booked or self.workers == math.inf:
-            return 0.0
-        work = self.backlog_work(last_rank)
-        if work < 1e-6 if self.stage in (UPLINK, RELAY) else work < 1e-10:  # Rounding's residue.
-            return 0.0
-        rate = self.expected_rate() * self.workers
-        return work / rate if rate else math.inf
+        return self.wait_s(None)

@@ -37,6 +37,12 @@ class Task(Alarm):
     Times without a unit are nanoseconds. `sim.policy.views.TaskView` is the part policies use.
     """
 
+    __slots__ = (
+        *("callbacks", "number", "arrival", "terminal", "kind", "deadline", "deadline_s", "draws"),
+        *("spent", "booked", "outcome", "options", "cut", "step", "server", "bits", "server_work"),
+        *("station", "since", "work", "left", "due", "queued_s", "service_s", "after_s", "due_s"),
+    )
+
     callbacks: Any
     options: Options
     cut: float
@@ -54,6 +60,7 @@ class Task(Alarm):
     queued_s: float
     service_s: float
     after_s: float
+    due_s: float
 
     # Defaults on the class cost nothing in the scenarios that never set them.
     follows = True  # It runs wherever its upload is received.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from sim.inputs.model import PluginChoice
 from sim.scenario.arrivals import BacklogArrivals, TraceArrivals
 from sim.scenario.nodes import TerminalGroup
 from sim.world.cast import Cast
-from sim.world.clock import ARRIVAL, NEVER, Alarm, Clock, to_ns
+from sim.world.clock import ARRIVAL, NEVER, Clock, to_ns
 from sim.world.costs import Kind
 from sim.world.nodes import Terminal
 from sim.world.task import Task
@@ -111,12 +111,10 @@ class Traffic:
             self._tasks(start, min(start + _CHUNK, timed)) for start in range(0, timed, _CHUNK)
         )
         self._coming = chain.from_iterable(chunks)
-        self._next = next(self._coming, None)
         self._on_due = (self._arrive,)
-        if self._next:
-            alarm: Any = Alarm(clock.env)
-            alarm.callbacks = self._on_due
-            clock.schedule(alarm, ARRIVAL, self._next.arrival)
+        if first := next(self._coming, None):
+            first.callbacks = self._on_due
+            clock.env.schedule(first, ARRIVAL, first.arrival)
 
     def _tasks(self, start: int, end: int) -> Iterator[Task]:
         times, allowed = self.times[start:end], self.allowed[start:end]
@@ -132,16 +130,15 @@ class Traffic:
             repeat(None) if self._draws is None else self._draws[start:end].tolist(),
         )
 
-    def _arrive(self, alarm: Any) -> None:
-        task, now = self._next, self._clock.now
-        while task is not None:
-            if task.arrival > now:
-                alarm.callbacks = self._on_due
-                self._clock.schedule(alarm, ARRIVAL, task.arrival - now)
-                break
+    def _arrive(self, first: Task) -> None:
+        """The first task of each instant is the event for them all."""
+        self.arrived.append(first)
+        for task in self._coming:
+            if span := task.arrival - first.arrival:
+                task.callbacks = self._on_due
+                self._clock.env.schedule(task, ARRIVAL, span)
+                return
             self.arrived.append(task)
-            task = next(self._coming, None)
-        self._next = task
 
     def release_next(self, ended: Task) -> None:
         """Replace a backlog's task that has ended."""

@@ -64,15 +64,16 @@ class World:
         else:
             terminals, servers = make_nodes(cast, clock)
             sources = draw_sources(cast, terminals, self.kinds)
-        flown = agents.hand_over_uavs(cast, [*terminals, *servers])
+        outside = "controller" in external
+        spec_in_force = agents.control_in_force(settings, outside)
+        flown = agents.hand_over_uavs(cast, [*terminals, *servers], spec_in_force)
         self.network = network = Network(cast, clock, terminals, servers)
         self._traffic = Traffic(cast, clock, terminals, self.kinds, sources)
 
-        outside = "controller" in external
         self.control: Control | None = (
             iscc.IsccControl(cast, network, settings.iscc, outside)
             if settings.iscc
-            else agents.slot_control(cast, network, outside)
+            else agents.slot_control(cast, network, spec_in_force, outside)
         )
         controls = [self.control, agents.trajectory_control(cast, network, flown)]
         self._connect(cast, [control for control in controls if control])
@@ -161,24 +162,23 @@ class World:
             if due == now:
                 step()
                 continue
-            if ticks:
-                yield from self._tick()
-            if arrived:
-                if asks_first:
-                    yield from self._cut(arrived)
-                else:
-                    for task in arrived:
-                        decide(task)
-                arrived.clear()
-            if picks:
+            if ticks or arrived or picks or cells:
+                if ticks:
+                    yield from self._tick()
+                if arrived:
+                    if asks_first:
+                        yield from self._cut(arrived)
+                    else:
+                        for task in arrived:
+                            decide(task)
+                    arrived.clear()
                 for station in picks:
                     station.pick(now)
                 picks.clear()
                 if arrived:  # A backlog's task was dropped, and its successor has come.
                     continue
-                due = peek()
-            if cells:
-                yield from self._share()
+                if cells:
+                    yield from self._share()
                 due = peek()
             if due > duration and (due > end or not flow.live) and due > now:
                 break

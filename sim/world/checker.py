@@ -1,0 +1,144 @@
+"""Testing a policy against its contract, by running it in small, awkward worlds."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from sim.inputs.errors import InputError, KeyProblem, unknown
+from sim.inputs.model import validate
+from sim.policy import registry
+from sim.policy.errors import PolicyError
+from sim.scenario.choices import Policies
+from sim.scenario.schema import Settings
+from sim.world.check import check
+from sim.world.world import World
+
+_TRIAL = "policy under test"
+_METHODS = ("rank", "task_ended")
+_PLAIN = (int, float, str, tuple, type(None))
+
+
+def check_policy(kind: str, name: str, scenario: Any = None, **params: Any) -> None:
+    """Raise PolicyError unless a registered policy or model keeps its contract.
+
+    Its answers must be possible, it must change nothing that it is shown, and the same seed must
+    give the same result. The trial has overload, tasks without deadlines, divisible tasks, motion
+    and an outage. A controller is specific to its problem, so give it a loaded `scenario`.
+    """
+    if kind not in registry.KINDS:
+        raise InputError(unknown("kind of plugin", kind, registry.KINDS))
+    entries = registry.user_entries()
+    try:
+        check(_trials(kind, name, params, scenario)[0])
+        watched = _watching(kind, name, params)
+        registry.set_user_entries(entries | {(kind, _TRIAL): watched})
+        for settings in _trials(kind, _TRIAL, {}, scenario):
+            _run_twice(kind, name, settings)
+    except KeyProblem as problem:
+        raise PolicyError(kind, name, f"cannot be tried: {problem}") from None
+    except PolicyError as error:
+        error.cause = error.cause.replace(_TRIAL, name)
+        raise
+    finally:
+        registry.set_user_entries(entries)
+
+
+def _run_twice(kind: str, name: str, settings: Settings) -> None:
+    first, second = World(settings).run(), World(settings).run()
+    if kind == "metric":
+        value = registry.find(kind, name)(first.tasks.to_pandas())
+        if not hasattr(value, "__float__"):
+            raise PolicyError(kind, name, f"must return a number, not {value!r}")
+    if not first.tasks.equals(second.tasks):
+        cause = "gave two results for one seed; draw from a parameter `rng`, and keep no globals"
+        raise PolicyError(kind, name, cause)
+
+
+def _watching(kind: str, name: str, params: Mapping[str, Any]) -> type:
+    """A class that acts as the policy does, and notices if it changes a view."""
+
+    def watch(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*views: Any) -> Any:
+            before = list(_state(views))
+            answer = method(*views)
+            if before != list(_state(views)):
+                raise PolicyError(kind, name, "changed what it was shown; views are read-only")
+            return answer
+
+        return call
+
+    class Watched:
+        def __init__(self, rng: Any, settings: Settings) -> None:
+            self.policy = registry.build(kind, name, params, lambda: rng, settings)
+            for method in _METHODS:
+                if getattr(self.policy, method, None):
+                    setattr(self, method, watch(getattr(self.policy, method)))
+
+        def __call__(self, *views: Any) -> Any:
+            return watch(self.policy)(*views)
+
+        def __getattr__(self, attribute: str) -> Any:
+            return getattr(self.policy, attribute)
+
+    return Watched
+
+
+def _state(views: Any, depth: int = 3) -> Iterator[Any]:
+    """The plain values and the members of collections that the views lead to."""
+    for view in views:
+        if isinstance(view, _PLAIN):
+            yield repr(view)
+        elif isinstance(view, list | dict):
+            yield list(map(id, view))
+            yield from _state(list(view)[:8], depth - 1) if depth else ()
+        elif depth and type(view).__module__.startswith("sim."):
+            names = [*getattr(view, "__slots__", ()), *getattr(view, "__dict__", ())]
+            # What starts with an underscore may be a cache, which a look fills.
+            shown = (getattr(view, key, None) for key in names if not key.startswith("_"))
+            yield from _state([v for v in shown if depth > 1 or isinstance(v, _PLAIN)], depth - 1)
+
+
+def _trials(kind: str, name: str, params: Mapping[str, Any], scenario: Any) -> list[Settings]:
+    choice, model = {"name": name, **params}, {"type": name, **params}
+    if scenario is not None:
+        data = scenario.point(0).data
+        data = data | {"policies": data.get("policies", {}) | {kind: choice}}
+        return [validate(Settings, data, folder=scenario.folder)]
+    device = {"name": "jetson-agx-orin-15w", "frequency": "1 GHz"}
+    terminals = {
+        "count": 5,
+        "device": device,
+        "arrivals": model if kind == "arrivals" else {"type": "poisson", "rate": "60/s"},
+        "mobility": model if kind == "mobility" else {"type": "gauss_markov", "speed": "50 m/s"},
+        "mix": {"model": 0.4, "plain": 0.2, "divisible": 0.2, "stages": 0.2},
+        "energy": {"compute": choice} if kind == "energy" else {"kappa": 1e-27},
+    }
+    data = {
+        "duration": "0.6 s",
+        "drain": "0.4 s",
+        "refresh": {"trajectory": "100 ms"},
+        "radio": {"channel": model if kind == "channel" else "los"},
+        "terminals": {"camera": terminals},
+        "uavs": {
+            "relay": {
+                "count": 2,
+                "max_terminals": 3,
+                "range": 400,
+                "device": device,
+                "outages": [{"start": "0.3 s", "duration": "0.1 s", "members": [1]}],
+            }
+        },
+        "links": {"mesh": {"between": ["relay", "relay"], "rate": "50 Mbit/s"}},
+        "tasks": {
+            "model": {"model": "resnet18", "deadline": "100 ms", "priority": 1},
+            "plain": {"input": {"exponential": "200 kbit"}, "cycles_per_bit": 100},
+            "divisible": {"input": "1 Mbit", "cycles": 3e7, "divisible": True, "deadline": "1 s"},
+            "stages": {"terminal_time": "5 ms", "upload": "2 Mbit", "deadline": "300 ms"},
+        },
+        "objective": {"function": choice} if kind == "objective" else {"latency": "1/s"},
+    }
+    if kind == "controller":
+        sets = ["fraction", "server", "share", "power", "frequency", "server_frequency", "velocity"]
+        data["control"] = {"interval": "50 ms", "sets": sets}
+    if kind in Policies.model_fields:
+        data["policies"] = {kind: choice}
+    return [validate(Settings, data | {"on_late": rule}) for rule in ("finish", "drop")]
