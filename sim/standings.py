@@ -62,11 +62,12 @@ class _Standings:
             if name in (self.metric, "drop_rate") or self.summary[name].any()
         }
         has_policies = len(self.settings) < len(self.columns)
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
         for name in _short_names([column.name for column in self.settings]):
             table.add_column(name, overflow="fold")
         if has_policies:
-            table.add_column("Policy", overflow="fold")
+            longest = max(len(policy_name(self.columns, row)) for row in self.rows)
+            table.add_column("Policy", overflow="fold", min_width=min(longest, 20))
         for scale in shown.values():
             header = scale.label.replace("Tasks ", "").replace(" ", "\n", 1)
             table.add_column(header[0].upper() + header[1:], justify="right", no_wrap=True)

@@ -4,7 +4,7 @@ Arrays have time on the first axis and a batch of episodes on the second.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,13 +90,19 @@ class Recording:
 
         An episode lies inside the recording if it fits; otherwise the recording repeats.
         """
-        length = len(self.values)
-        if self.times_s is not None:  # The last sample holds for the mean gap.
-            length = max(round(self.times_s[-1] * length / max(length - 1, 1) / slot_s), 1)
-        at = (int(uniform * max(length - int(slots[-1]), 1)) + slots) % length
+        length = len(self.values) if self.times_s is None else max(round(self._end_s / slot_s), 1)
+        start = int(uniform * max(length - int(slots[-1]), 1))
+        at = np.maximum(start + slots, 0) % length
         if self.times_s is not None:
             at = np.searchsorted(self.times_s, (at + 1e-3) * slot_s) - 1
         return np.asarray(self.values[at], dtype=np.float64)
+
+    @cached_property
+    def _end_s(self) -> float:
+        """The last sample holds for the usual gap between samples."""
+        assert self.times_s is not None
+        gaps_s = np.diff(self.times_s)
+        return float(self.times_s[-1] + np.quantile(gaps_s, 0.5, method="lower")) if len(gaps_s) else 0
 
 
 def window_statistics(values: Floats, window: int) -> list[Floats]:

@@ -3,24 +3,35 @@
 `act` takes a batch of observations, so the same rule also flies a vectorised environment.
 """
 
-from typing import Annotated, Any
+from abc import ABC, abstractmethod
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from sim.physics.iscc import LOG10_SNR, REPORTED, Constants, Slot, Values, slot
+from sim.policy.views import SlotView
+from sim.scenario.schema import Settings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Actions = NDArray[np.float64]  # (batch, 3)
 
 
-class Rule:
-    def act(self, constants: Constants, observations: Values, previous: Actions | None) -> Actions:
-        raise NotImplementedError
+class IsccController:
+    def check(self, settings: Settings) -> None:
+        if settings.iscc is None:
+            raise ValueError("needs a scenario with an 'iscc' section, such as iscc_single_uav")
 
-    def __call__(self, view: Any) -> dict[str, list[tuple[float, ...]]]:
+
+class Rule(IsccController, ABC):
+    @abstractmethod
+    def act(self, constants: Constants, observations: Values, previous: Actions | None) -> Actions:
+        """`previous` is None in the first slot."""
+
+    def __call__(self, view: SlotView) -> dict[str, list[tuple[float, ...]]]:
         seen = view.iscc
+        assert seen is not None
         previous = None if seen.previous is None else np.array([seen.previous])
         (action,) = self.act(seen.constants, seen.observation[None], previous).tolist()
         return {"iscc": [tuple(action)]}

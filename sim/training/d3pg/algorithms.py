@@ -60,7 +60,7 @@ class Hyperparameters(Model):
     """Soft-update rate of the target networks."""
     reward_scale: Positive = 10.0
     """Multiplies rewards for learning only."""
-    noise: Annotated[Number, Field(gt=0, le=0.5)] = 0.2
+    noise: Annotated[Number, Field(gt=0, le=0.5)] = 0.1
     """Standard deviation of exploration. Under AGS it falls to half of this."""
     validation_episodes: Size = 50
     """Flown without noise for each point of the learning curve."""
