@@ -37,6 +37,10 @@ tasks:
 sweep:
   policies:           # Each label's settings are merged over the base.
     paper: {partitioner: min_latency, scheduler: weighted_priority}
-    best_fixed_cut: {partitioner: {name: fixed, cut: 8}, scheduler: triage}
+    # The best single cut and the best cut for each class, both found by search at p = 0.3.
+    best_fixed_cut: {partitioner: {name: fixed, cut: 7}, scheduler: triage}
+    best_cut_per_class:
+      partitioner: {name: fixed, cut: {alert: 0, survey: 9, inspect: 12}}
+      scheduler: triage
     ours: {partitioner: queue_aware, scheduler: triage}
   terminals.camera.arrivals.p: [0.1, 0.12, 0.14, 0.2, 0.26, 0.28, 0.3, 0.32, 0.34]
