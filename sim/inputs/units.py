@@ -213,6 +213,7 @@ CYCLES = Kind(
     "cycles",
     "200 Mcycles",
     _prefixed("cycles", "cycle", prefixes=_MULTIPLES | _WORDS),
+    bare=True,
 )
 FLOP = Kind("an amount of computation", "FLOP", "1.8 GFLOP", _prefixed("FLOP", "FLOPs"))
 FLOP_RATE = Kind("a computing speed", "FLOP/s", "10 GFLOP/s", _prefixed("FLOP/s", "FLOPS"))

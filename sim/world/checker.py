@@ -14,6 +14,7 @@ from sim.world.world import World
 
 _TRIAL = "policy under test"
 _METHODS = ("rank", "task_ended")
+_CACHES = ("_", "outgoing")  # Attributes that a mere look may fill.
 _PLAIN = (int, float, str, tuple, type(None))
 
 
@@ -92,8 +93,7 @@ def _state(views: Any, depth: int = 3) -> Iterator[Any]:
             yield from _state(list(view)[:8], depth - 1) if depth else ()
         elif depth and type(view).__module__.startswith("sim."):
             names = [*getattr(view, "__slots__", ()), *getattr(view, "__dict__", ())]
-            # What starts with an underscore may be a cache, which a look fills.
-            shown = (getattr(view, key, None) for key in names if not key.startswith("_"))
+            shown = (getattr(view, key, None) for key in names if not key.startswith(_CACHES))
             yield from _state([v for v in shown if depth > 1 or isinstance(v, _PLAIN)], depth - 1)
 
 

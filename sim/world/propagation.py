@@ -105,7 +105,7 @@ class Link:
         gain, until = self._path_gain, self._path_until
         if self._fade:
             start = now - now % shared.fading_step
-            gain *= self._fade(start / 1e9)
+            gain *= self._fade((start + shared.fading_step / 2) / 1e9)
             until = min(until, start + shared.fading_step)
         if self._blocking_rng:
             index = now // shared.blocking_step

@@ -30,7 +30,7 @@ READINGS = {
     "Watts": {0.1: ["20 dBm", "20 dbm", "-10 dBW", "−10 dBW", "100 mW", "100 mw", "0.1 W"]},
     "Joules": {3.6e5: ["100 Wh", "360 kJ", "0.36 MJ"], 0.002: ["2 mJ"]},
     "Speed": {10: ["10 m/s", "36 km/h"], 1852 / 3600: ["1 knot"]},
-    "Cycles": {2e8: ["200 Mcycles", "0.2 gigacycles", "2e8 cycles"]},
+    "Cycles": {2e8: ["200 Mcycles", "0.2 gigacycles", "2e8 cycles", "2e8"]},
     "Flop": {1.8e9: ["1.8 GFLOP", "1.8 GFLOPs"]},
     "FlopRate": {5e9: ["5 GFLOP/s", "5 GFLOPS"]},
     "PerJoule": {0.5: ["0.5/J", "500 /kJ"]},
