@@ -3,6 +3,9 @@
 A terminal process computes up to the cut and sends the tensor through a paced socket on 127.0.0.1;
 a server process computes the rest. Each has one thread of computation. Use a quiet machine with
 two cores or more: whatever else runs slows the real system and not the simulated one.
+
+A second simulation is given each task's real computing times. It predicts nothing, but it tells an
+error of the profile from an error of the simulator's queues and link.
 """
 
 import argparse
@@ -13,10 +16,11 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,7 +40,23 @@ CUTS = (0, 6, 9)  # The image itself, after layer2.1, and after layer4.0.
 LOADS = {"light": 0.3, "heavy": 0.75}  # Utilisation of the busiest of the three stages.
 CHUNK_BYTES = 32_768
 TIMEOUT_S = 60
+QUIET_SHARE = 0.95  # Of its computing time, for which a process must have had a core.
 REFERENCE = Path(__file__).parent.parent / "results/reference/reality/comparison.csv"
+
+
+class Span(NamedTuple):
+    """One task's computation in one process."""
+
+    started_s: float
+    finished_s: float
+    cpu_s: float
+
+
+@contextmanager
+def timed(spans: list[Span]) -> Iterator[None]:
+    started_s, cpu_s = time.monotonic(), time.thread_time()
+    yield
+    spans.append(Span(started_s, time.monotonic(), time.thread_time() - cpu_s))
 
 
 def halves(cut: int) -> tuple[nn.Module, nn.Module]:
@@ -76,8 +96,8 @@ def sleep_until(moment_s: float) -> None:
 
 def run_terminal(
     link: socket.socket, cut: int, side: int, arrivals_s: np.ndarray
-) -> tuple[float, list[float]]:
-    """Gives the time at which the arrivals began, and the time spent computing each task."""
+) -> tuple[float, list[Span]]:
+    """Gives the time at which the arrivals began, and when each task was computed."""
     on_terminal, _ = prepare(0, cut, side)
     ready: queue.SimpleQueue[memoryview] = queue.SimpleQueue()
 
@@ -94,19 +114,17 @@ def run_terminal(
     link.recv(1)  # The server is warm.
     sender = threading.Thread(target=send_all, daemon=True)
     sender.start()
-    origin_s, computing_s = time.monotonic(), []
+    origin_s, spans = time.monotonic(), list[Span]()
     for arrival_s in arrivals_s:
         sleep_until(origin_s + arrival_s)
-        started_s = time.monotonic()
-        tensor = on_terminal()
-        computing_s.append(time.monotonic() - started_s)
+        with timed(spans):
+            tensor = on_terminal()
         ready.put(tensor.numpy().data.cast("B"))
     sender.join()
-    return origin_s, computing_s
+    return origin_s, spans
 
 
-def run_server(link: socket.socket, cut: int, side: int, tasks: int) -> list[tuple[float, float]]:
-    """Gives the time at which each task began to compute, and at which it ended."""
+def run_server(link: socket.socket, cut: int, side: int, tasks: int) -> list[Span]:
     on_terminal, on_server = prepare(1, cut, side)
     size = on_terminal().nbytes
     received: queue.SimpleQueue[bytearray] = queue.SimpleQueue()
@@ -122,19 +140,18 @@ def run_server(link: socket.socket, cut: int, side: int, tasks: int) -> list[tup
     link.settimeout(TIMEOUT_S)
     threading.Thread(target=receive_all, daemon=True).start()
     link.sendall(b"!")
-    spans = []
+    spans: list[Span] = []
     for _ in range(tasks):
         payload = received.get(timeout=TIMEOUT_S)
-        started_s = time.monotonic()
-        on_server(payload)
-        spans.append((started_s, time.monotonic()))
+        with timed(spans):
+            on_server(payload)
     return spans
 
 
 def really(
     pools: list[ProcessPoolExecutor], cut: int, side: int, arrivals_s: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Each task's latency, and the mean time spent computing one."""
+) -> pd.DataFrame:
+    """A row for each task: its latency, its time on either side, and the CPU time within those."""
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         socket.create_connection(listener.getsockname()) as near,
@@ -143,31 +160,62 @@ def really(
         near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         terminal = pools[0].submit(run_terminal, near, cut, side, arrivals_s)
         server = pools[1].submit(run_server, far, cut, side, len(arrivals_s))
-        origin_s, terminal_s = terminal.result()
-        started_s, finished_s = np.array(server.result()).T
-    computing_s = np.mean(terminal_s) + np.mean(finished_s - started_s)
-    return finished_s - origin_s - arrivals_s, float(computing_s)
+        origin_s, spans = terminal.result()
+        head, tail = pd.DataFrame(spans), pd.DataFrame(server.result())
+    return pd.DataFrame(
+        {
+            "latency_s": tail.finished_s - origin_s - arrivals_s,
+            "terminal_s": head.finished_s - head.started_s,
+            "server_s": tail.finished_s - tail.started_s,
+            "cpu_s": head.cpu_s + tail.cpu_s,
+        }
+    )
 
 
-def simulated(profile: Profile, cut: int, arrivals_s: np.ndarray) -> np.ndarray:
-    """Each task's latency, over five draws from the profile's spread."""
+def simulated(trace: pd.DataFrame, node: dict[str, str], **settings: Any) -> np.ndarray:
+    """Each task's latency, with one terminal, one server and the paced link between them."""
     with tempfile.TemporaryDirectory() as folder:
-        profile_file, trace = Path(folder, "profile.yaml"), Path(folder, "arrivals.csv")
-        profile_file.write_text(profile_yaml(profile), encoding="utf-8")
-        pd.DataFrame({"time": arrivals_s}).to_csv(trace, index=False)
-        camera = {"count": 1, "arrivals": {"type": "trace", "file": str(trace)}}
+        trace_file = Path(folder, "arrivals.csv")
+        trace.to_csv(trace_file, index=False)
+        arrivals = {"type": "trace", "file": str(trace_file)}
         scenario = {
-            "duration": f"{arrivals_s[-1] + 1} s",
-            "replications": 5,
-            "profiles": [str(profile_file)],
-            "replay": "sample",
+            "duration": f"{trace.time.max() + 1} s",
             "radio": {"channel": {"type": "fixed", "rate": f"{RATE_BPS} bit/s"}},
-            "uavs": {"server": {"positions": [[0, 0, 50]], "device": profile.device}},
-            "terminals": {"camera": camera | {"device": profile.device}},
-            "tasks": {"frame": {"model": profile.model}},
-            "policies": {"scheduler": "fcfs", "partitioner": {"name": "fixed", "cut": cut}},
+            "uavs": {"server": {"positions": [[0, 0, 50]], **node}},
+            "terminals": {"camera": {"count": 1, "arrivals": arrivals, **node}},
+            **settings,
         }
         return simulate(scenario, workers=1, progress=False).tasks["latency_s"].to_numpy()
+
+
+def predicted(profile: Profile, cut: int, arrivals_s: np.ndarray) -> np.ndarray:
+    """Latencies from the profile alone, over five draws from its spread."""
+    with tempfile.TemporaryDirectory() as folder:
+        profile_file = Path(folder, "profile.yaml")
+        profile_file.write_text(profile_yaml(profile), encoding="utf-8")
+        return simulated(
+            pd.DataFrame({"time": arrivals_s}),
+            {"device": profile.device},
+            replications=5,
+            profiles=[str(profile_file)],
+            replay="sample",
+            tasks={"frame": {"model": profile.model}},
+            policies={"partitioner": {"name": "fixed", "cut": cut}},
+        )
+
+
+def replayed(real: pd.DataFrame, upload_bits: float, arrivals_s: np.ndarray) -> np.ndarray:
+    """Latencies when each task computes for as long as it really did."""
+    tasks = {
+        f"frame-{index}": {
+            "terminal_time": f"{terminal_s} s",
+            "upload": f"{upload_bits} bit",
+            "server_time": f"{server_s} s",
+        }
+        for index, (terminal_s, server_s) in enumerate(real[["terminal_s", "server_s"]].to_numpy())
+    }
+    trace = pd.DataFrame({"time": arrivals_s, "task": list(tasks)})
+    return simulated(trace, {}, replications=1, tasks=tasks)
 
 
 def compare(
@@ -185,8 +233,10 @@ def compare(
     tasks = max(round(rate_per_s * seconds), 3)
     rng = np.random.default_rng([cut, list(LOADS).index(load)])
     arrivals_s = rng.exponential(1 / rate_per_s, tasks).cumsum()
-    real_s, computing_s = really(pools, cut, side, arrivals_s)
-    simulated_s = simulated(profile, cut, arrivals_s)
+    real = really(pools, cut, side, arrivals_s)
+    real_s, computing_s = real.latency_s, real.terminal_s + real.server_s
+    simulated_s = predicted(profile, cut, arrivals_s)
+    replayed_s = replayed(real, costs.upload_bits[cut], arrivals_s)
     return {
         "cut": cut,
         "load": load,
@@ -195,10 +245,13 @@ def compare(
         "real_mean_s": real_s.mean(),
         "simulated_mean_s": simulated_s.mean(),
         "error": simulated_s.mean() / real_s.mean() - 1,
+        "replayed_mean_s": replayed_s.mean(),
+        "replayed_error": replayed_s.mean() / real_s.mean() - 1,
         "real_p95_s": np.quantile(real_s, 0.95),
         "simulated_p95_s": np.quantile(simulated_s, 0.95),
-        "real_computing_s": computing_s,
+        "real_computing_s": computing_s.mean(),
         "profile_computing_s": profile.total_s,
+        "real_cpu_share": real.cpu_s.sum() / computing_s.sum(),
         "processor": profile.provenance.settings["processor"],
         "runtime": profile.provenance.settings["runtime"],
         "profile_limits": profile.provenance.limits,
@@ -207,17 +260,18 @@ def compare(
 
 def markdown(rows: list[dict[str, Any]]) -> str:
     lines = [
-        "| Cut | Load | Tasks | Real mean (ms) | Simulated mean (ms) | Error "
-        "| 95th percentile, real / simulated (ms) | Computing, real / profile (ms) |",
-        "|---|---|---|---|---|---|---|---|",
+        "| Cut | Load | Tasks | Mean, real / simulated (ms) | Error | Replay error "
+        "| 95th percentile, real / simulated (ms) | Computing, real / profile (ms) | Core share |",
+        "|---|---|---|---|---|---|---|---|---|",
     ]
     for row in rows:
         ms = {key[:-2]: f"{1e3 * value:.1f}" for key, value in row.items() if key.endswith("_s")}
         lines.append(
             f"| {row['cut']} | {row['load']}, {row['rate_per_s']:.1f}/s | {row['tasks']} "
-            f"| {ms['real_mean']} | {ms['simulated_mean']} | {100 * row['error']:+.1f} % "
-            f"| {ms['real_p95']} / {ms['simulated_p95']} "
-            f"| {ms['real_computing']} / {ms['profile_computing']} |"
+            f"| {ms['real_mean']} / {ms['simulated_mean']} | {100 * row['error']:+.1f} % "
+            f"| {100 * row['replayed_error']:+.1f} % | {ms['real_p95']} / {ms['simulated_p95']} "
+            f"| {ms['real_computing']} / {ms['profile_computing']} "
+            f"| {100 * row['real_cpu_share']:.0f} % |"
         )
     return "\n".join(lines)
 
@@ -238,8 +292,8 @@ def main() -> None:
     print(markdown(rows))
     close = sum(abs(row["error"]) <= 0.1 for row in rows)
     print(f"\n{close} of {len(rows)} means are within 10 %, on {rows[0]['processor']}.")
-    if any(row["profile_limits"] for row in rows):
-        print("The machine was busy, so this says little about the simulator.")
+    if any(row["profile_limits"] or row["real_cpu_share"] < QUIET_SHARE for row in rows):
+        print("The machine was busy, so the profile could not foresee the computing times.")
     if out := arguments.out or (None if arguments.quick else REFERENCE):
         out.parent.mkdir(parents=True, exist_ok=True)
         pd.DataFrame(rows).to_csv(out, index=False, float_format="%.5g")

@@ -16,3 +16,6 @@ def test_the_quick_comparison_runs_both_systems(tmp_path):
     link_s = 128 * 8 * 8 * 32 / 200e6
     assert row.real_mean_s - row.real_computing_s > 0.99 * link_s
     assert row.simulated_mean_s > link_s
+    # Given the real computing times, the simulator lacks only the delays of the operating system.
+    assert 0.99 * link_s < row.replayed_mean_s - row.real_computing_s
+    assert row.replayed_mean_s < 1.001 * row.real_mean_s
