@@ -105,7 +105,7 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
     span = f"from {shown(found.grid.low)} to {shown(found.grid.high)}"
 
     def measured(row: Any) -> str:
-        return f"{scale.number(row['mean'], row['ci'])} {scale.unit}".strip()
+        return scale.quantity(row["mean"], row["ci"])
 
     def extreme(best: bool) -> str:
         ordered = probes.sort_values("mean", ascending=best != found.higher_is_better)

@@ -35,9 +35,9 @@ def _run(arguments: argparse.Namespace) -> None:
         cluster=arguments.cluster,
     )
 
-    from sim.standings import print_standings
+    from sim.report.standings import print_standings
 
-    print_standings(results)
+    print_standings(results.folder)
     print(f"\nResults: {out}", flush=True)
     if not arguments.no_report:
         from sim.report.build import build_report

@@ -21,8 +21,9 @@ _TAKEN = {
     *("terminal", "server", "task", "status", "cause", "cut", "cost", "node", "group", "kind"),
     *("overloaded", "handovers", "return", "accuracy", "utilisation", "serving", "satellite"),
     *("up", "snr", "b", "s", "c", "reward", "value", "low", "high", "unit", "mean", "ci", "runs"),
+    *("beyond_noise", "policy", "verdict", "monotonic", "noise_limited", "grid_runs"),
 }
-_UNITS = ("_s", "_j", "_m", "_ci", "_utilisation")
+_ENDINGS = ("_s", "_j", "_m", "_deg", "_ci", "_point", "_utilisation")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Column:
 def sweep_columns(scenario: Scenario) -> list[Column]:
     columns = []
     for axis in scenario.axes:
-        is_taken = axis.name in _TAKEN or ("." not in axis.name and axis.name.endswith(_UNITS))
+        is_taken = axis.name in _TAKEN or ("." not in axis.name and axis.name.endswith(_ENDINGS))
         name = f"sweep.{axis.name}" if is_taken else axis.name
         columns.append(Column(name, axis.labels, axis.texts, axis.unit, axis.is_policy))
     return columns

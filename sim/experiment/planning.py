@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import math
-import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from sim.experiment.axes import Column, describe, point_labels, sweep_columns, typed
 from sim.experiment.folder import FORMAT_VERSION, Scratch, write_json
 from sim.experiment.grid import Grid, Typed, as_setting, parse_target
-from sim.experiment.jobs import Job
-from sim.experiment.metrics import Metrics
 from sim.experiment.preflight import Workload, preflight
-from sim.experiment.progress import progress_bar
-from sim.experiment.search import FIRST_REPLICATIONS, Search, Wanted
+from sim.experiment.search import FIRST_REPLICATIONS, Search
 from sim.experiment.snapshot import Snapshot
-from sim.experiment.statistics import interval
 from sim.experiment.user_code import UserCode
-from sim.experiment.workers import RunJobs, start_workers, worker_count
+from sim.experiment.workers import start_workers, worker_count
 from sim.inputs.errors import InputError
 from sim.inputs.spreadsheet import write_csv
 from sim.scenario.loading import Scenario, load
 from sim.scenario.overrides import OVERRIDE
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_REPLICATIONS = 80
 _RUNS_IN_A_QUICK_SEARCH = 50
@@ -95,6 +89,12 @@ def plan(
     ranking = workloads[0].ranking
     goal = parse_target(target, ranking.metric)
 
+    # Slow to import, so they come after the checks.
+    import pandas as pd
+
+    from sim.experiment.probing import Prober
+    from sim.experiment.progress import progress_bar
+
     snapshot = Snapshot(scenario.with_overrides({vary: grid.setting(0)}), code)
     # A probe that falls right on the crossing is never clear, so its neighbours may bound it.
     width = 1 if grid.whole else 2
@@ -103,7 +103,7 @@ def plan(
         for _ in range(len(snapshot.scenario))
     ]
     scratch = Scratch()
-    prober = _Prober(snapshot, scratch.path, vary, grid, ranking.metric, searches)
+    prober = Prober(snapshot, scratch.path, vary, grid, ranking.metric, searches)
     try:
         snapshot.write(scratch.path)
         with (
@@ -146,99 +146,3 @@ def _count(workers: int | None, workloads: Sequence[Workload]) -> int:
     tasks_in_a_run = max(workload.tasks / workload.runs for workload in workloads)
     tasks = points * _RUNS_IN_A_QUICK_SEARCH * tasks_in_a_run
     return worker_count(workers, points * MAX_REPLICATIONS, tasks)
-
-
-class _Prober:
-    """Runs what the searches ask for, a round at a time, and tabulates what they found."""
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        folder: Path,
-        vary: str,
-        grid: Grid,
-        metric: str,
-        searches: Sequence[Search],
-    ) -> None:
-        self.snapshot = snapshot
-        self.folder = folder
-        self.vary = vary
-        self.grid = grid
-        self.metric = metric
-        self.searches = searches
-        self.columns: list[Column] = sweep_columns(snapshot.scenario)
-        self.runs: dict[tuple[int, int], dict[int, Metrics]] = {}  # By point and place.
-
-    def run(self, run_jobs: RunJobs, advance: Callable[[], None]) -> None:
-        active = {point: search.run() for point, search in enumerate(self.searches)}
-        while wanted := {p: asked for p, steps in active.items() if (asked := next(steps, None))}:
-            for job, outcome in run_jobs(self._jobs(wanted)):
-                point, place = divmod(job.point, self.grid.steps + 1)
-                self.runs.setdefault((point, place), {})[job.replication] = outcome.metrics
-                advance()
-            for point, places in wanted.items():
-                for place in places:
-                    self.searches[point].samples[place] = self._values(point, place, self.metric)
-
-    def _jobs(self, wanted: Mapping[int, Wanted]) -> Iterator[Job]:
-        for point, places in wanted.items():
-            data = self.snapshot.point_data(point)
-            at = describe(self.columns, point_labels(self.columns, point))
-            for place, count in places.items():
-                setting = self.grid.setting(place)
-                # Set after the sweep's own values, so that no axis can set it back.
-                probe = load(data, {self.vary: setting}, folder=self.folder)
-                where = ", ".join(filter(None, (at, f"{self.vary} = {setting}")))
-                key = point * (self.grid.steps + 1) + place
-                for replication in range(len(self.runs.get((point, place), ())), count):
-                    yield Job(key, replication, pickle.dumps(probe.data), where, records=False)
-
-    def _values(self, point: int, place: int, metric: str) -> list[float]:
-        runs = self.runs[point, place]
-        return [runs[replication].get(metric, math.nan) for replication in range(len(runs))]
-
-    def _keys(self, point: int) -> dict[str, object]:
-        labels = point_labels(self.columns, point)
-        name = ", ".join(
-            ("" if column.is_text else f"{column.name.rpartition('.')[2]} ") + typed(column, labels)
-            for column in self.columns
-        )
-        return {**labels, "point": point, "policy": name or self.snapshot.scenario.name}
-
-    def _measured(self, point: int, place: int) -> dict[str, float]:
-        mean, ci = interval(self._values(point, place, self.metric))
-        beside = {
-            name: interval(self._values(point, place, name))[0]
-            for name in ("drop_rate", "lost_rate", "unfinished_rate", "overloaded")
-        }
-        return {"mean": mean, "ci": ci, "replications": len(self.runs[point, place]), **beside}
-
-    def probes(self) -> Iterator[dict[str, object]]:
-        for point, place in sorted(self.runs):
-            value = {"value": self.grid.value(place), "unit": self.grid.unit}
-            verdict = {"verdict": self.searches[point].verdict(place).value}
-            yield {**self._keys(point), **value, **verdict, **self._measured(point, place)}
-
-    def answers(self) -> Iterator[dict[str, object]]:
-        for point, search in enumerate(self.searches):
-            crossing = search.crossing()
-            value = low = high = math.nan
-            measured, noise_limited = {}, False
-            if crossing.meets is not None and crossing.fails is not None:
-                value = self.grid.value(crossing.meets)
-                low, high = sorted((value, self.grid.value(crossing.fails)))
-                measured = self._measured(point, crossing.meets)
-                noise_limited = abs(crossing.meets - crossing.fails) > search.width
-            counts = [len(sample) for sample in search.samples.values()]
-            yield self._keys(point) | {
-                "status": crossing.status.value,
-                "value": value,
-                "low": low,
-                "high": high,
-                "unit": self.grid.unit,
-                "monotonic": crossing.monotonic,
-                "noise_limited": noise_limited,
-                "runs": sum(counts),
-                "grid_runs": (self.grid.steps + 1) * max(counts),
-                **measured,
-            }

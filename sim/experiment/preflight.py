@@ -11,7 +11,7 @@ from sim.scenario.loading import Point, Scenario
 from sim.world.check import check, metric_names
 
 MOST_RUNS = 10_000_000
-_KEY_COLUMNS = ("point", "replication", "replications")
+_KEY_COLUMNS = ("point", "replication", "replications", "task", "metric", "best", "other")
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,9 @@ def preflight(scenario: Scenario) -> Workload:
         profiles |= {(one.model, one.device): one for one in settings.used_profiles()}
 
     built_in = [*TASK_METRICS, *sorted(measured)]
+    taken = {*built_in, *_KEY_COLUMNS, *(axis.name for axis in scenario.axes)}
     for name in metric_plugins():
-        if name in (
-            *built_in,
-            *_KEY_COLUMNS,
-            *(axis.name for axis in scenario.axes),
-        ) or name.endswith("_ci"):
+        if name in taken or name.endswith("_ci"):
             raise InputError(f"the results already have a column {name!r}; rename your metric")
     known = [*built_in, *metric_plugins()]
     for index, ranking in enumerate(rankings):

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 
 def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
@@ -20,6 +19,8 @@ def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]
         return (float(sample[0]) if count else math.nan), math.nan
     if (sample == sample[0]).all():  # Summing would round three times 0.1 to a different mean.
         return float(sample[0]), 0.0
+    from scipy.special import stdtrit  # Here, so that an input error need not wait for SciPy.
+
     quantile = stdtrit(count - 1, (1 + confidence) / 2)
     return float(sample.mean()), float(quantile * sample.std(ddof=1) / math.sqrt(count))
 

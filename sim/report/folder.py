@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -141,6 +142,12 @@ class ResultFolder:
     def not_finished(self) -> pd.Series:
         """For each point, the share of tasks that its latency figures leave out."""
         return self.summary.reindex(columns=list(NOT_FINISHED)).sum(axis=1)
+
+    @cached_property
+    def overloaded(self) -> pd.Index:
+        """The points that were overloaded in at least half of their replications."""
+        shares = self.summary.reindex(columns=["overloaded"])["overloaded"]
+        return shares.index[shares >= 0.5]
 
     @property
     def is_iscc(self) -> bool:

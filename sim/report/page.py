@@ -11,9 +11,8 @@ import pandas as pd
 from sim.report.animation import animation
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
-from sim.report.manifest import Axis
 from sim.report.style import COLUMN_IN
-from sim.report.verdict import Contest, contests, few, headline
+from sim.report.verdict import Contest, contests, few, headline, overload_warning, ranking_scale
 from sim.report.wording import metric_scale
 
 MOST_ROWS = 1000
@@ -51,7 +50,7 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    results = contests(folder.comparisons)
+    results = [contest for contest in contests(folder.comparisons) if contest.measured]
     metrics = _ISCC if folder.is_iscc else _ALWAYS
     extras = [name for name in _UNLESS_ZERO if folder.ever(name)]
     summary = folder.summary.reset_index()
@@ -60,7 +59,8 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
         points=folder.sweep.size,
         tasks=int(summary["tasks"].sum()),
         headline=headline(folder, results),
-        overloaded=_overloaded(folder),
+        warning=overload_warning(folder),
+        overloaded=[folder.sweep.describe(folder.sweep.place(at)) for at in folder.overloaded],
         winners=_winners(folder, results) if results else None,
         figures=[
             {
@@ -81,43 +81,27 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
     )
 
 
-def _settings(folder: ResultFolder, point: int, axes: Sequence[Axis]) -> list[str]:
-    place = folder.sweep.place(point)
-    return [axis.texts[place[axis.name]] for axis in axes]
-
-
-def _overloaded(folder: ResultFolder) -> list[str]:
-    if not folder.has("overloaded"):
-        return []
-    points = folder.summary.index[folder.summary["overloaded"] > 0]
-    return [folder.sweep.describe(folder.sweep.place(point)) for point in points]
-
-
 def _winners(folder: ResultFolder, results: Sequence[Contest]) -> Table:
     axes = [axis for axis in folder.sweep.axes if not axis.is_policy]
     values, half_widths = folder.summary[folder.metric], folder.summary[f"{folder.metric}_ci"]
-    scale = metric_scale(folder.metric, values)
-    lead_unit = "points" if scale.unit == "%" else scale.unit
+    scale = ranking_scale(folder)
+    lead = scale.of_differences()
 
-    def noise(contest: Contest) -> str:
-        if folder.manifest.replications == 1:
-            return "cannot tell"
-        return f"not against {few(contest.within_noise)}" if contest.within_noise else "yes"
-
-    rows = [
-        [
-            *_settings(folder, contest.best_point, axes),
+    def row(contest: Contest) -> list[str]:
+        runner_up, close = contest.measured[0], [rival.name for rival in contest.within_noise]
+        beyond_noise = f"not against {few(close)}" if close else "yes"
+        return [
+            *folder.sweep.texts(contest.best_point, axes),
             f"{contest.best} (tie)" if contest.tied else contest.best,
-            contest.runner_up,
-            noise(contest),
+            runner_up.name,
+            beyond_noise if folder.manifest.replications > 1 else "cannot tell",
             scale.number(values[contest.best_point], half_widths[contest.best_point]),
-            scale.number(contest.lead, contest.lead_ci),
+            lead.number(runner_up.gap, runner_up.gap_ci),
         ]
-        for contest in results[:MOST_ROWS]
-    ]
-    header = [*(axis.name for axis in axes), "Best", "Runner-up", "More than noise?", scale.label]
-    header.append(f"Lead ({lead_unit})" if lead_unit else "Lead")
-    return Table(header, rows, len(axes) + 3, len(results))
+
+    header = [*(axis.name for axis in axes), "Best", "Runner-up", "More than noise?"]
+    rows = [row(contest) for contest in results[:MOST_ROWS]]
+    return Table([*header, scale.label, lead.label], rows, len(header), len(results))
 
 
 def _estimates(
@@ -125,7 +109,7 @@ def _estimates(
 ) -> Table:
     """Rows of a result table with each mean beside its interval, the ranking metric first."""
     axes, shown = folder.sweep.axes, table.head(MOST_ROWS)
-    names = [_settings(folder, point, axes) for point in shown["point"]]
+    names = [folder.sweep.texts(point, axes) for point in shown["point"]]
     columns = {by.capitalize(): [str(name) for name in shown[by]]} if by else {}
     columns["Tasks"] = [f"{count:,.0f}" for count in shown["tasks"]]
     for metric in dict.fromkeys([folder.metric, *metrics]):

@@ -1,19 +1,24 @@
 """Which axis of a sweep goes where in a figure, and which points the close-up figures show."""
 
+from __future__ import annotations
+
 import itertools
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from sim.inputs.errors import InputError, unknown
 from sim.report.manifest import Axis
-from sim.report.style import PolicyStyle, policy_styles
 from sim.report.wording import listed, setting_name
+
+if TYPE_CHECKING:
+    from sim.report.style import PolicyStyle
 
 MOST_SERIES = 18
 MOST_VALUES_SIDE_BY_SIDE = 6
@@ -60,7 +65,10 @@ class Sweep:
         every_line = {self._name(place): place for place in places(self.line_axes)}
         self.line_count = len(every_line)
         self.lines = self._best_lines(every_line)
-        self.styles = policy_styles(self.lines)
+
+    @cached_property
+    def styles(self) -> dict[str, PolicyStyle]:
+        return _styles(self.lines)
 
     def point(self, place: Place) -> int:
         """The index of the point at this place; axes that it leaves out are at the focus."""
@@ -72,6 +80,11 @@ class Sweep:
     def place(self, point: int) -> Place:
         positions = np.unravel_index(point, [len(axis) for axis in self.axes])
         return {axis.name: int(at) for axis, at in zip(self.axes, positions, strict=True)}
+
+    def texts(self, point: int, axes: Sequence[Axis]) -> list[str]:
+        """A point's value on each of these axes, as it was typed."""
+        place = self.place(point)
+        return [axis.texts[place[axis.name]] for axis in axes]
 
     def describe(self, place: Place) -> str:
         """The settings at a place, for a caption: `uavs.relay.bandwidth = 20 MHz`."""
@@ -105,7 +118,7 @@ class Sweep:
         points, styles = points_at(shared), self.styles
         if varied is not self.line_axes:
             points = dict(evenly(list(points.items()), MOST_VALUES_SIDE_BY_SIDE))
-            styles = policy_styles(points)
+            styles = _styles(points)
         styles = {name: styles[name] for name in points}
         return Lineup(points, styles, title, _at(self.describe(shared)))
 
@@ -163,6 +176,12 @@ def typed_numbers(axis: Axis) -> tuple[list[float], str] | None:
         return None
     unit = matches[0][2]
     return [float(match[1]) for match in matches], f"1{unit}" if unit.startswith("/") else unit
+
+
+def _styles(names: Iterable[str]) -> dict[str, PolicyStyle]:
+    from sim.report.style import policy_styles  # Slow, and the terminal's table does without it.
+
+    return policy_styles(names)
 
 
 def _comparable(text: str) -> tuple[float | None, str]:

@@ -73,6 +73,13 @@ class Scale:
             return f"{value:{form}}"
         return f"{value:{form}} ± {half_width:{form}}"
 
+    def quantity(self, value: float, half_width: float = math.nan) -> str:
+        """The same with its unit, for a sentence."""
+        return f"{self.number(value, half_width)} {self.unit}".rstrip()
+
+    def of_differences(self) -> "Scale":
+        return Scale("Lead", "points" if self.unit == "%" else self.unit, self.factor)
+
 
 def _decimals(value: float, significant: int) -> int:
     return max(0, significant - 1 - math.floor(math.log10(abs(value)))) if value else 0

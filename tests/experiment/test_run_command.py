@@ -33,8 +33,7 @@ def test_says_who_won_and_gives_each_run_its_own_folder(study, capsys):
         status, out, _ = ran(capsys, study)
     assert status == 0
     assert re.search(r"35/s +edf +[\d.]+ ± [\d.]+ .* wins", out)
-    assert "the winner beyond noise is edf at 2 of 2 settings" in out
-    assert "Dropped" in out
+    assert "edf has the highest completion rate, by more than noise, at 2 of 2 settings." in out
     assert "overloaded" not in out
     assert len(list(Path("results/study").glob("*/summary.csv"))) == 2
 
@@ -42,9 +41,9 @@ def test_says_who_won_and_gives_each_run_its_own_folder(study, capsys):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        (["terminals.camera.arrivals.rate=100/s"], "overloaded at 2 of 2 points"),
-        (["terminals.camera.arrivals.rate=40/s"], "edf wins beyond noise: edf leads fcfs by"),
-        (["tasks.bulk.deadline=25ms"], "no policy beats all the others beyond noise"),
+        (["terminals.camera.arrivals.rate=100/s"], "overloaded at 2 of 2 sweep points"),
+        (["terminals.camera.arrivals.rate=40/s"], "by more than noise. It leads fcfs by"),
+        (["tasks.bulk.deadline=25ms"], "At each of the 2 settings, policies tie"),
         (["replications=1"], "One replication cannot tell"),
     ],
 )

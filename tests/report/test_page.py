@@ -1,4 +1,5 @@
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -98,7 +99,7 @@ def test_overload_and_provenance(run):
     changes |= {"sweep": {"terminals.camera.arrivals.p": [0.01, 0.9]}}
     folder = ResultFolder(run(changes, "sagsin_3uav"))
     text = Page(render_page(folder, [])).text
-    assert "Overloaded at 1 of 2 sweep points" in text
+    assert "overloaded at 1 of 2 sweep points" in text
     assert "Which points\nterminals.camera.arrivals.p = 0.9\n" in text
     assert "resnet18 on jetson-agx-orin-15w measured" in text
     assert "to 100.0 % at terminals.camera.arrivals.p = 0.01." in text
@@ -114,27 +115,27 @@ def two_policies(run):
     "rows, words",
     [
         (
-            [(0, "a", "b", -2, True), (0, "a", "c", -1, True)],
-            "a has the lowest mean latency. Its lead over every other policy is more than noise.",
+            [(0, "a", "c", -1, True), (0, "a", "b", -2, True), (0, "a", "d", math.nan, False)],
+            "a has the lowest mean latency, by more than noise. It leads c by 1,000 ± 1,000 ms.",
         ),
         (
             # The runner-up is beaten beyond noise, but a noisier policy further back is not.
             [(0, "a", "b", -1, True), (0, "a", "c", -2, False)],
-            "a has the lowest mean latency. It cannot be told apart from c.",
+            "a has the lowest mean latency, but cannot be told apart from c. "
+            "It leads c by 2,000 ± 1,000 ms.",
         ),
         (
             [(0, "a", "b", 0, False), (1, "b", "a", -1, True), (2, "b", "a", -1, False)],
-            "b has the lowest mean latency at 2 of 3 settings and policies tie at 1. "
-            "The lead over all the others is more than noise for b at 1 setting.",
+            "b has the lowest mean latency, by more than noise, at 1 of 3 settings. "
+            "At the other 2 the lead is within noise.",
         ),
         (
             [(0, "a", "b", -1, False), (1, "b", "a", -1, False)],
-            "a has the lowest mean latency at 1 of 2 settings and b at 1. "
-            "Nowhere is the lead over all the others more than noise.",
+            "At none of the 2 settings has one policy the lowest mean latency by more than noise.",
         ),
     ],
 )
 def test_the_verdict(two_policies, rows, words):
     columns = ["best_point", "best", "other", "difference", "beyond_noise"]
-    comparisons = pd.DataFrame(rows, columns=columns).assign(difference_ci=1)
+    comparisons = pd.DataFrame(rows, columns=columns).assign(difference_ci=1, other_point=0)
     assert headline(two_policies, contests(comparisons)) == words

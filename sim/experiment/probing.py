@@ -1,0 +1,112 @@
+"""Running the values that a plan's searches ask for, and tabulating what they found."""
+
+import math
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from sim.experiment.axes import Column, describe, point_labels, sweep_columns, typed
+from sim.experiment.grid import Grid
+from sim.experiment.jobs import Job
+from sim.experiment.metrics import Metrics
+from sim.experiment.search import Search, Wanted
+from sim.experiment.snapshot import Snapshot
+from sim.experiment.statistics import interval
+from sim.experiment.workers import RunJobs
+from sim.scenario.loading import load
+
+
+class Prober:
+    """Serves all the searches together, a round at a time, so that they share the workers."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        folder: Path,
+        vary: str,
+        grid: Grid,
+        metric: str,
+        searches: Sequence[Search],
+    ) -> None:
+        self.snapshot = snapshot
+        self.folder = folder
+        self.vary = vary
+        self.grid = grid
+        self.metric = metric
+        self.searches = searches
+        self.columns: list[Column] = sweep_columns(snapshot.scenario)
+        self.runs: dict[tuple[int, int], dict[int, Metrics]] = {}  # By point and place.
+
+    def run(self, run_jobs: RunJobs, advance: Callable[[], None]) -> None:
+        active = {point: search.run() for point, search in enumerate(self.searches)}
+        while wanted := {p: asked for p, steps in active.items() if (asked := next(steps, None))}:
+            for job, outcome in run_jobs(self._jobs(wanted)):
+                point, place = divmod(job.point, self.grid.steps + 1)
+                self.runs.setdefault((point, place), {})[job.replication] = outcome.metrics
+                advance()
+            for point, places in wanted.items():
+                for place in places:
+                    self.searches[point].samples[place] = self._values(point, place, self.metric)
+
+    def _jobs(self, wanted: Mapping[int, Wanted]) -> Iterator[Job]:
+        for point, places in wanted.items():
+            data = self.snapshot.point_data(point)
+            at = describe(self.columns, point_labels(self.columns, point))
+            for place, count in places.items():
+                setting = self.grid.setting(place)
+                # Set after the sweep's own values, so that no axis can set it back.
+                probe = load(data, {self.vary: setting}, folder=self.folder)
+                where = ", ".join(filter(None, (at, f"{self.vary} = {setting}")))
+                key = point * (self.grid.steps + 1) + place
+                for replication in range(len(self.runs.get((point, place), ())), count):
+                    yield Job(key, replication, pickle.dumps(probe.data), where, records=False)
+
+    def _values(self, point: int, place: int, metric: str) -> list[float]:
+        runs = self.runs[point, place]
+        return [runs[replication].get(metric, math.nan) for replication in range(len(runs))]
+
+    def _keys(self, point: int) -> dict[str, object]:
+        labels = point_labels(self.columns, point)
+        name = ", ".join(
+            ("" if column.is_text else f"{column.name.rpartition('.')[2]} ") + typed(column, labels)
+            for column in self.columns
+        )
+        return {**labels, "point": point, "policy": name or self.snapshot.scenario.name}
+
+    def _measured(self, point: int, place: int) -> dict[str, float]:
+        mean, ci = interval(self._values(point, place, self.metric))
+        beside = {
+            name: interval(self._values(point, place, name))[0]
+            for name in ("drop_rate", "lost_rate", "unfinished_rate", "overloaded")
+        }
+        return {"mean": mean, "ci": ci, "replications": len(self.runs[point, place]), **beside}
+
+    def probes(self) -> Iterator[dict[str, object]]:
+        for point, place in sorted(self.runs):
+            value = {"value": self.grid.value(place), "unit": self.grid.unit}
+            verdict = {"verdict": self.searches[point].verdict(place).value}
+            yield {**self._keys(point), **value, **verdict, **self._measured(point, place)}
+
+    def answers(self) -> Iterator[dict[str, object]]:
+        for point, search in enumerate(self.searches):
+            crossing = search.crossing()
+            value = low = high = math.nan
+            measured, noise_limited = {}, False
+            if crossing.meets is not None and crossing.fails is not None:
+                value = self.grid.value(crossing.meets)
+                low, high = sorted((value, self.grid.value(crossing.fails)))
+                measured = self._measured(point, crossing.meets)
+                noise_limited = abs(crossing.meets - crossing.fails) > search.width
+            counts = [len(sample) for sample in search.samples.values()]
+            yield self._keys(point) | {
+                "status": crossing.status.value,
+                "value": value,
+                "low": low,
+                "high": high,
+                "unit": self.grid.unit,
+                "monotonic": crossing.monotonic,
+                "noise_limited": noise_limited,
+                "runs": sum(counts),
+                "grid_runs": (self.grid.steps + 1) * max(counts),
+                **measured,
+            }
