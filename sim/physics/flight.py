@@ -1,6 +1,7 @@
 """The propulsion power of a rotary-wing UAV in level flight (Zeng, Xu and Zhang, 2019)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 
@@ -17,6 +18,14 @@ class RotaryWing:
     profile_drag: float = 0.012
     induced_correction: float = 0.1
 
+    @cached_property
+    def _hovering(self) -> tuple[float, float, float, float]:
+        """Air per metre of flow, the induced speed, and the blade and induced powers."""
+        air = self.air_density_kg_m3 * self.rotor_area_m2
+        hover_flow = sqrt(self.weight_n / (2 * air))
+        blade_w = self.profile_drag * self.solidity * air * self.tip_speed**3 / 8
+        return air, hover_flow, blade_w, (1 + self.induced_correction) * self.weight_n * hover_flow
+
     def power_w(self, speed: float) -> float:
         """Return blade profile + induced + parasite power at `speed` m/s, below the tip speed."""
         if not 0.0 <= speed < self.tip_speed:
@@ -24,10 +33,7 @@ class RotaryWing:
                 f"the flight power model holds below the rotor's tip speed of "
                 f"{self.tip_speed:g} m/s, not at {speed:g} m/s"
             )
-        air = self.air_density_kg_m3 * self.rotor_area_m2
-        hover_flow = sqrt(self.weight_n / (2 * air))
-        blade_w = self.profile_drag * self.solidity * air * self.tip_speed**3 / 8
-        induced_w = (1 + self.induced_correction) * self.weight_n * hover_flow
+        air, hover_flow, blade_w, induced_w = self._hovering
         ratio = speed**2 / (2 * hover_flow**2)
         return (
             blade_w * (1 + 3 * (speed / self.tip_speed) ** 2)

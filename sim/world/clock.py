@@ -42,12 +42,17 @@ class Clock:
     def every(self, interval: int, action: Callable[[], object], until: int = NEVER) -> None:
         """Call `action` at each multiple of `interval` after now and before `until`."""
 
-        def tick() -> None:
+        def tick(alarm: Alarm) -> None:
             action()
-            self.every(interval, action, until)
+            if self.now + interval < until:
+                alarm.callbacks = callbacks
+                self.env.schedule(alarm, REFRESH, interval)
 
+        callbacks: Any = (tick,)
         if (due := self.next_multiple(interval)) < until:
-            self.at(due, REFRESH, tick)
+            first = Alarm(self.env)
+            first.callbacks = callbacks
+            self.env.schedule(first, REFRESH, due - self.now)
 
     def next_multiple(self, interval: int) -> int:
         return self.now - self.now % interval + interval

@@ -98,6 +98,10 @@ def _at_rate(work: Column, rate: float) -> Column:
     return [math.inf if amount else 0.0 for amount in work]
 
 
+def _total(a: float, b: float, c: float, d: float) -> float:
+    return a + b + c + d
+
+
 class Options:
     """See `sim.policy.views.OptionsView`."""
 
@@ -110,8 +114,9 @@ class Options:
         self.upload_s = _at_rate(self.upload_bits, rate_bps)
         self.relay_s = [bits * per_bit + delay_s if bits else 0.0 for bits in self.upload_bits]
         self.server_s = _at_rate(self.server_work, server.processor.rate if server else 1.0)
-        stages = self.terminal_s, self.upload_s, self.relay_s, self.server_s
-        self.total_s = list(map(sum, zip(*stages, strict=True)))
+        self.total_s = list(
+            map(_total, self.terminal_s, self.upload_s, self.relay_s, self.server_s)
+        )
         self._stage_times: dict[int, list[tuple[float, float]]] = {}
         self._contenders: list[int] = []
 

@@ -35,8 +35,10 @@ class _Load:
         station = self.station
         self.meter.settle()
         self.tasks = len(station.serving)
-        self.watts = station.busy_workers * self.each_w() if self.tasks and station.rate else 0.0
-        self.meter.watch_battery()
+        watts = station.busy_workers * self.each_w() if self.tasks and station.rate else 0.0
+        if watts != self.watts:
+            self.watts = watts
+            self.meter.recount(self.use)
 
 
 class Meter:
@@ -45,8 +47,8 @@ class Meter:
     def __init__(self, node: Node, spec: Energy, on_empty: Callable[[Node], None]) -> None:
         self._node = node
         self._clock = node.clock
-        self._idle_w = spec.idle
-        self._flight_w = 0.0
+        self._watts = [0.0] * len(USES)  # While it is up.
+        self._watts[_IDLE] = spec.idle
         self._battery_j = node.spec.battery
         self._on_empty = on_empty
         self._loads: list[_Load] = []
@@ -60,18 +62,19 @@ class Meter:
         station.watchers += (load.service,)
         station.on_rate = load.update
 
-    def _watts(self) -> list[float]:
-        watts = [0.0] * len(USES)
-        if not self._node.down:
-            watts[_FLIGHT], watts[_IDLE] = self._flight_w, self._idle_w
-            for load in self._loads:
-                watts[load.use] += load.watts
-        return watts
+    def recount(self, use: int) -> None:
+        """A load's draw has changed."""
+        self._watts[use] = 0.0
+        for load in self._loads:
+            if load.use == use:
+                self._watts[use] += load.watts
+        self.watch_battery()
 
     def spent_j(self) -> list[float]:
         """By use. Reading changes nothing, so that looking cannot alter a result's rounding."""
-        span_s = (self._clock.now - self._since) / 1e9
-        return [spent + watts * span_s for spent, watts in zip(self._spent_j, self._watts())]  # noqa: B905
+        span_s = 0.0 if self._node.down else (self._clock.now - self._since) / 1e9
+        (a_j, b_j, c_j, d_j), (a_w, b_w, c_w, d_w) = self._spent_j, self._watts
+        return [a_j + a_w * span_s, b_j + b_w * span_s, c_j + c_w * span_s, d_j + d_w * span_s]
 
     def settle(self) -> None:
         """Call before the power changes."""
@@ -86,11 +89,12 @@ class Meter:
         """Take the flight power from the present speed, and again whenever that changes."""
         node, now = self._node, self._clock.now
         self.settle()
-        self._flight_w = node.flight_w(node.track.speed(now / 1e9) if node.track else 0.0)
+        self._watts[_FLIGHT] = node.flight_w(node.track.speed(now / 1e9) if node.track else 0.0)
         self.watch_battery()
         change_s = node.track.next_change_s(now / 1e9) if node.track else math.inf
-        due = max(math.ceil(min(change_s * 1e9, NEVER)), now + 1)
-        if due < NEVER and due != self._next_leg:
+        if change_s * 1e9 >= NEVER:
+            return
+        if (due := max(math.ceil(change_s * 1e9), now + 1)) != self._next_leg:
             self._next_leg = due
             self._clock.at(due, REFRESH, self.fly)
 
@@ -101,7 +105,7 @@ class Meter:
             self._clock.at(due, FAILURE, self._check)
 
     def _empty_at(self, battery_j: float) -> int:
-        watts = sum(self._watts())
+        watts = 0.0 if self._node.down else sum(self._watts)
         left_j = max(battery_j - sum(self._spent_j), 0.0)
         return max(self._since + to_ns(left_j / watts), self._clock.now) if watts else NEVER
 

@@ -52,7 +52,7 @@ class Node:
 
     @property
     def position(self) -> Position:
-        return self.position_at(self.clock.now / 1e9)
+        return self.track.position(self.clock.now / 1e9) if self.track else self.start
 
     @property
     def up(self) -> bool:

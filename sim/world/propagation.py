@@ -87,7 +87,10 @@ class Link:
         return self._gain
 
     def rate_bps(self, bandwidth_hz: float) -> float:
-        return self._propagation.rate(bandwidth_hz, self.gain, self.terminal)
+        terminal = self.terminal
+        if terminal.clock.now >= self._valid_until:
+            self._refresh(terminal.clock.now)
+        return self._propagation.rate(bandwidth_hz, self._gain, terminal)
 
     @property
     def demand_bits(self) -> float:
@@ -109,14 +112,17 @@ class Link:
             until = min(until, start + shared.fading_step)
         if self._blocking_rng:
             index = now // shared.blocking_step
-            gain *= self._blocking_at(index)
-            until = min(until, (index + 1) * shared.blocking_step)
+            if index != self._blocking_index:
+                self._draw_blocking(index)
+            gain *= self._blocking_factor
+            if (change := (index + 1) * shared.blocking_step) < until:
+                until = change
         self._gain, self._valid_until = gain, until
 
     def _path_gain_at(self, time_s: float) -> float:
         shared, server = self._propagation, self.cell.server
         here, there = self.terminal.position_at(time_s), server.position_at(time_s)
-        if math.hypot(here[0] - there[0], here[1] - there[1]) > server.range_m:
+        if server.range_m < math.inf and math.dist(here[:2], there[:2]) > server.range_m:
             return 0.0
         if shared.trace:
             gain = shared.trace.value(self.terminal.member, time_s)
@@ -124,15 +130,14 @@ class Link:
             gain = shared.model(here, there) if shared.model else 1.0
         return gain * shared.shadow(here, there) if shared.shadow else gain
 
-    def _blocking_at(self, index: int) -> float:
+    def _draw_blocking(self, index: int) -> None:
         blocking, rng = self._propagation.spec.blocking, self._blocking_rng
-        if index != self._blocking_index and blocking and rng:
+        if blocking and rng:
             # A draw for each interval; those that nobody asked about are skipped, not made.
             rng.bit_generator.advance(index - self._blocking_index - 1)
             self._blocking_index = index
             through = 0.0 if blocking.loss is None else 10 ** (-blocking.loss / 10)
             self._blocking_factor = through if rng.random() < blocking.probability else 1.0
-        return self._blocking_factor
 
     def __repr__(self) -> str:
         return f"<link from {self.terminal.name} to {self.cell.server.name}>"

@@ -19,10 +19,16 @@ class Steered(Polyline):
 
     def fly_until(self, end_s: float) -> None:
         """Add a leg at the present velocity, from the end of the last one."""
-        last_s, x, y, z = (column[-1] for column in self._columns)
-        west, east, south, north = self._bounds
-        x = min(max(x + self.velocity[0] * (end_s - last_s), west), east)
-        y = min(max(y + self.velocity[1] * (end_s - last_s), south), north)
-        for column, value in zip(self._columns, (end_s, x, y, z), strict=True):
-            column.append(value)
-        self._begin_s = self._end_s = math.inf  # The remembered leg may have been the last.
+        times_s, xs, ys, zs = self._columns
+        last_s, x, y, z = times_s[-1], xs[-1], ys[-1], zs[-1]
+        (west, east, south, north), span_s = self._bounds, end_s - last_s
+        to_x, to_y = x + self.velocity[0] * span_s, y + self.velocity[1] * span_s
+        times_s.append(end_s)
+        xs.append(west if to_x < west else east if to_x > east else to_x)
+        ys.append(south if to_y < south else north if to_y > north else to_y)
+        zs.append(z)
+        self._enter(len(times_s) - 1, last_s, end_s)
+
+    def next_change_s(self, t_s: float) -> float:
+        """Never by itself: whoever steers it also tells its meter."""
+        return math.inf
