@@ -12,10 +12,10 @@ def flatten(network: nn.Module) -> Tensor:
 
 
 class Descent:
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, momentum: float = 0.9) -> None:
         self._parameters = list(network.parameters())
         self.vector = flatten(network)
-        self.adam = torch.optim.Adam([self.vector], fused=True)
+        self.adam = torch.optim.Adam([self.vector], betas=(momentum, 0.999), fused=True)
 
     def descend(self, loss: Tensor, rate: float, clip: float | None) -> None:
         """One step down `loss`, with the gradient's norm held to `clip`."""

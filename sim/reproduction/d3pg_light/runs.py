@@ -1,4 +1,4 @@
-"""Every run of the D3PG-Light reproduction, the most important first."""
+"""Every run of the D3PG-Light reproduction. The longest comes first, to overlap the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,6 +48,7 @@ class Variant:
 
 def variants() -> list[Variant]:
     return [
+        Variant("base", "paper_preset", preset="paper"),
         *(Variant("base", name, algorithm=name) for name in HEURISTICS),
         *(Variant("base", name, 5, name) for name in (LIGHT, *BASELINES)),
         *(Variant("stale", name, 1, name, STALE_SCENARIO) for name in HEURISTICS[:3]),
@@ -59,7 +60,6 @@ def variants() -> list[Variant]:
             for setting, change in WEIGHTS.items()
             for name, seeds in (("greedy", 1), (LIGHT, 3))
         ),
-        Variant("base", "paper_preset", preset="paper"),
     ]
 
 

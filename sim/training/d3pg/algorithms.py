@@ -12,6 +12,7 @@ Size = Annotated[Count, Field(ge=1, le=1024)]
 Total = Annotated[Count, Field(ge=1, le=10_000_000)]
 Positive = Annotated[Number, Field(gt=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+BelowOne = Annotated[Number, Field(ge=0, lt=1)]
 
 
 class Hyperparameters(Model):
@@ -38,21 +39,25 @@ class Hyperparameters(Model):
 
     episodes: Total = 1000
     """Training episodes in all."""
-    envs: Size = 50
+    envs: Size = 100
     """Episodes flown at once. The learning curve has a point for each such batch."""
-    updates: Total = 100
+    updates: Total = 200
     """Gradient updates during each batch of episodes."""
     batch: Size = 32
     """Sequences in an update."""
-    sequence: Size = 4
+    sequence: Size = 2
     """Slots in a sequence, over which the LSTM's gradient flows."""
     buffer: Total = 100_000
     """Slots kept for replay."""
-    gamma: Annotated[Number, Field(ge=0, lt=1)] = 0.5
+    gamma: BelowOne = 0.5
     """Discount."""
     actor_rate: Positive = 1e-3
     """Adam's learning rate for the actor."""
     critic_rate: Positive = 3e-3
+    """And for the critics."""
+    actor_momentum: BelowOne = 0.0
+    """Adam's β1 for the actor. With momentum it overshoots critics that are still changing."""
+    critic_momentum: BelowOne = 0.5
     """And for the critics."""
     anneal: bool = True
     """Lower both rates in a straight line to 0."""
@@ -66,17 +71,20 @@ class Hyperparameters(Model):
     """Flown without noise for each point of the learning curve."""
 
 
-# The paper states these, but not the batch, the sequence length or the noise.
+# The paper states these, but for Adam's usual momentum.
 _PAPER = {
     "envs": 1,
     "updates": 200,
     "gamma": 0.99,
     "actor_rate": 1e-5,
     "critic_rate": 1e-6,
+    "actor_momentum": 0.9,
+    "critic_momentum": 0.9,
     "anneal": False,
     "tau": 0.005,
     "reward_scale": 1.0,
 }
+_PAPER_UNSTATED = {"batch": 16, "sequence": 4}
 _QUICK = {"episodes": 8, "envs": 4, "updates": 4, "validation_episodes": 4}
 
 _TD3 = {
@@ -89,7 +97,8 @@ _DDPG = _TD3 | {"critics": 1, "policy_delay": 1, "target_noise": 0.0}
 
 
 def _algorithm(summary: str, settings: dict[str, Any]) -> Algorithm:
-    presets = {"fast": settings, "paper": settings | _PAPER, "quick": settings | _QUICK}
+    paper = _PAPER_UNSTATED | settings | _PAPER
+    presets = {"fast": settings, "paper": paper, "quick": settings | _QUICK}
     learner = "sim.training.d3pg.learner:Learner"
     return Algorithm(summary, learner, Hyperparameters, presets, score="return")
 

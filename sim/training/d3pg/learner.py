@@ -21,7 +21,7 @@ from sim.training.checkpoint import restore_parts, state_of_parts
 from sim.training.d3pg.algorithms import Hyperparameters
 from sim.training.d3pg.evaluation import VALIDATION_SEED, Pilot, fly, summarise
 from sim.training.d3pg.exploration import Exploration
-from sim.training.d3pg.networks import Actor, Critic
+from sim.training.d3pg.networks import Actor, Critics
 from sim.training.d3pg.replay import Replay, Sequences
 from sim.training.descent import Descent, flatten
 from sim.training.export import export_onnx
@@ -40,17 +40,17 @@ class Learner:
 
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.actor = Actor(hyper)
-            self.critics = [Critic(hyper) for _ in range(hyper.critics)]
+            self.actor, self.critics = Actor(hyper), Critics(hyper)
         self.target_actor, self.target_critics = copy.deepcopy((self.actor, self.critics))
-        live = nn.ModuleList([self.actor, *self.critics])
-        targets = nn.ModuleList([self.target_actor, *self.target_critics]).requires_grad_(False)
-        self.actor_weights, self.critic_weights = Descent(live[0]), Descent(live[1:])
-        self.target_weights = flatten(targets[0]), flatten(targets[1:])
+        live = nn.ModuleList([self.actor, self.critics])
+        targets = nn.ModuleList([self.target_actor, self.target_critics]).requires_grad_(False)
+        self.actor_weights = Descent(self.actor, hyper.actor_momentum)
+        self.critic_weights = Descent(self.critics, hyper.critic_momentum)
+        self.target_weights = flatten(self.target_actor), flatten(self.target_critics)
 
         self.memory_width = self.actor.trunk.memory_width
         capacity = max(hyper.buffer // self.length, hyper.envs)
-        self.replay = Replay(capacity, self.length, len(live), self.memory_width)
+        self.replay = Replay(capacity, self.length, 1 + hyper.critics, self.memory_width)
         self.generator = torch.Generator()
         self.parts: dict[str, nn.Module | torch.optim.Optimizer] = {
             "live": live,
@@ -75,8 +75,8 @@ class Learner:
             observation, memories = self._collect(observation, memories, noise, progress)
             left = 1 - progress if hyper.anneal else 1
             while update < index * hyper.updates + flown * hyper.updates // count:
-                update += 1
-                self.learn(left, with_actor=update % hyper.policy_delay == 0)
+                update += hyper.policy_delay
+                self.learn(left)
 
     @torch.no_grad()
     def _collect(
@@ -96,11 +96,8 @@ class Learner:
         self.replay.add(Sequences(observations, actions, rewards, memories))
         if not self.memory_width:
             return observation, memories
-        carried = (
-            critic.trunk(observations[:-1], before)[1]
-            for critic, before in zip(self.critics, memories[1:], strict=True)
-        )
-        return observation, torch.stack([memory, *carried])
+        _, carried = self.critics.trunk(observations[:-1], memories[1:])
+        return observation, torch.cat([memory[None], carried])
 
     @torch.no_grad()
     def targets(self, batch: Sequences) -> Tensor:
@@ -109,34 +106,26 @@ class Learner:
         if std := self.hyper.target_noise:
             smoothing = torch.randn(actions.shape, generator=self.generator).clamp_(-2.5, 2.5)
             actions = actions.add_(smoothing, alpha=std).clamp_(0, 1)
-        values = [
-            critic(critic.trunk(batch.observations, memory)[0][1:], actions)
-            for critic, memory in zip(self.target_critics, batch.memories[1:], strict=True)
-        ]
-        return batch.rewards + self.hyper.gamma * torch.stack(values).amin(0)
+        features, _ = self.target_critics.trunk(batch.observations, batch.memories[1:])
+        values: Tensor = self.target_critics(features[:, actions.shape[1] :], actions)
+        return batch.rewards + self.hyper.gamma * values.amin(0)
 
-    def learn(self, rate_factor: float, with_actor: bool) -> None:
-        """Lines 20 to 30."""
+    def learn(self, rate_factor: float) -> None:
+        """Lines 20 to 30: `policy_delay` updates of the critics, and then one of the actor."""
         hyper, clip = self.hyper, 1.0 if self.hyper.ags else None
-        batch = self.replay.sample(hyper.batch, self.generator)
-        observations, wanted = batch.observations[:-1], self.targets(batch)
         error = functional.huber_loss if hyper.huber else functional.mse_loss
-        features = [
-            critic.trunk(observations, memory)[0]
-            for critic, memory in zip(self.critics, batch.memories[1:], strict=True)
-        ]
-        losses = [
-            error(critic(seen, batch.actions), wanted)  # Eq. 16
-            for critic, seen in zip(self.critics, features, strict=True)
-        ]
-        self.critic_weights.descend(
-            torch.stack(losses).sum(), hyper.critic_rate * rate_factor, clip
-        )
-        if not with_actor:
-            return
-        # The features are one small step old, which saves a pass through the critic's LSTM.
-        actions = self.actor.along(observations, batch.memories[0])
-        value = self.critics[0](features[0].detach(), actions).mean()  # Eq. 18
+        # The target networks stand still meanwhile, so one pass of them serves every update.
+        drawn = self.replay.sample(hyper.policy_delay * hyper.batch, self.generator)
+        batches = (part.split(hyper.batch, 1) for part in (*drawn, self.targets(drawn)))
+        for observations, actions, _, memories, wanted in zip(*batches, strict=True):
+            features, _ = self.critics.trunk(observations[:-1], memories[1:])
+            values = self.critics(features, actions)
+            loss = hyper.critics * error(values, wanted.expand_as(values))  # Eq. 16
+            self.critic_weights.descend(loss, hyper.critic_rate * rate_factor, clip)
+
+        # The features are one small step old, which saves a pass through the critics' LSTM.
+        actions = self.actor.along(observations[:-1], memories[0])
+        value = self.critics(features.detach(), actions)[0].mean()  # Eq. 18
         self.actor_weights.descend(-value, hyper.actor_rate * rate_factor, clip)
         self.target_weights[0].lerp_(self.actor_weights.vector, hyper.tau)  # Eq. 15
         self.target_weights[1].lerp_(self.critic_weights.vector, hyper.tau)

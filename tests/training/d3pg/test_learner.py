@@ -6,7 +6,7 @@ from sim.envs.iscc import IsccVectorEnv
 from sim.training.d3pg.algorithms import ALGORITHMS
 from sim.training.d3pg.evaluation import fly
 from sim.training.d3pg.exploration import Exploration
-from sim.training.d3pg.networks import parameter_counts
+from sim.training.d3pg.networks import MEMORY, Critics, Layer, Lstm, parameter_counts
 from sim.training.d3pg.replay import Replay, Sequences
 from sim.training.descent import Descent
 from sim.training.fitting import fit
@@ -14,7 +14,9 @@ from sim.training.recipe import Recipe
 
 
 def recipe(name="d3pg_light", *hyper, seed=0, duration="120 ms", settings=()):
-    return Recipe(name, "iscc_single_uav", "quick", seed, hyper, [f"duration={duration}", *settings])
+    return Recipe(
+        name, "iscc_single_uav", "quick", seed, hyper, [f"duration={duration}", *settings]
+    )
 
 
 def test_parameter_counts_are_those_of_the_paper_or_worked_by_hand():
@@ -25,6 +27,39 @@ def test_parameter_counts_are_those_of_the_paper_or_worked_by_hand():
     assert counts["d3pg_light"][0] == 320 + 160 + 33_280 + 4_288 + 8_576 + 387
 
 
+@torch.no_grad()
+def test_each_member_computes_what_torchs_own_layers_do():
+    torch.manual_seed(0)
+    layer, lstm = Layer(2, 5, 7), Lstm(2, 7)
+    layer.gain.normal_(), layer.shift.normal_()
+    inputs, memory = torch.randn(2, 4 * 3, 5), torch.randn(2, 3, 2 * MEMORY)
+    outputs, after = lstm(layer(inputs), memory, slots=4)
+
+    def reordered(gates):
+        admit, keep, emit, candidate = gates.T.chunk(4)
+        return torch.cat([admit, keep, candidate, emit]).squeeze()
+
+    for n in range(2):
+        theirs = torch.nn.LSTM(7, MEMORY)
+        ours = lstm.present.weight, lstm.past.weight, lstm.present.bias, lstm.past.bias
+        for to, source in zip(theirs.parameters(), ours, strict=True):
+            to.copy_(reordered(source[n]))
+        linear = inputs[n] @ layer.weight[n] + layer.bias[n]
+        rows = torch.layer_norm(linear, [7], layer.gain[n, 0], layer.shift[n, 0]).relu()
+        expected, ends = theirs(rows.view(4, 3, 7), memory[n, None].chunk(2, -1))
+        torch.testing.assert_close(outputs[n], expected.flatten(0, 1))
+        torch.testing.assert_close(after[n], torch.cat(ends, -1)[0])
+
+
+def test_twin_critics_differ_and_share_no_weight():
+    critics = Critics(recipe().hyperparameters)
+    features, _ = critics.trunk(torch.rand(2, 3, 9), torch.zeros(2, 3, 2 * MEMORY))
+    values = critics(features, torch.rand(2, 3, 3))
+    assert (values[0] != values[1]).all()
+    for gradient in torch.autograd.grad(values[0].sum(), list(critics.parameters())):
+        assert gradient[0].any() and not gradient[1].any()
+
+
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_each_learns_a_toy_task(name, tmp_path):
     """Sensing is all that pays and bandwidth only costs, so the best action has b = 0, s = 1."""
@@ -32,7 +67,9 @@ def test_each_learns_a_toy_task(name, tmp_path):
     toy = [reward, "iscc.max_snr=0.01", "iscc.data_rate=1 bit/s", "iscc.work_rate=1 FLOP/s"]
     toy += ["iscc.packet=1 bit", "iscc.job=1 FLOP"]
     hyper = "episodes=32", "envs=16", "updates=40", "batch=16", "hidden=32,32", "anneal=false"
-    learner = recipe(name, *hyper, "noise=0.2", "actor_rate=0.003", "gamma=0", duration="160 ms", settings=toy).learner()
+    learner = recipe(
+        name, *hyper, "noise=0.2", "actor_rate=0.003", "gamma=0", duration="160 ms", settings=toy
+    ).learner()
     list(fit(learner, tmp_path / "checkpoint"))
     b, s, c = learner.pilot(4)(learner.validation.reset(seed=0)[0]).mean(axis=0)
     assert max(b, c) < 0.3 and s > 0.6
@@ -53,9 +90,8 @@ def test_replayed_sequences_give_the_actions_that_were_chosen_in_flight(hyper):
 def test_targets_take_the_lower_critic_and_bootstrap_through_the_time_limit():
     learner = recipe("d3pg_light", "gamma=0.9", duration="40 ms").learner()
     learner.train_round(0)
-    for critic, value in zip(learner.target_critics, (5.0, 3.0), strict=True):
-        critic.head[-1].weight.zero_()
-        critic.head[-1].bias.fill_(value)
+    learner.target_critics.head[-1].weight.zero_()
+    learner.target_critics.head[-1].bias.copy_(torch.tensor([5.0, 3.0]).view(2, 1, 1))
     batch = learner.replay.sample(8, torch.Generator())
     torch.testing.assert_close(learner.targets(batch), batch.rewards + 0.9 * 3)
     # The last observation is this episode's, in which the UAV has hardly moved, not the next one's.
