@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ import numpy as np
 from sim.inputs.errors import InputError, KeyProblem
 from sim.policy.views import TaskView
 from sim.scenario.loading import Scenario, load
+from sim.scenario.overrides import Overrides
 from sim.scenario.schema import Settings
 from sim.world.check import check
 from sim.world.outcome import Run
@@ -18,6 +20,7 @@ from sim.world.world import DecisionKind, World
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario
 TaskReward: TypeAlias = Callable[[TaskView], float]
+Vary: TypeAlias = Callable[[np.random.Generator], Overrides]
 MOST_EMPTY_EPISODES = 100
 
 
@@ -32,16 +35,24 @@ def default_reward(settings: Settings) -> TaskReward:
     return lambda task: -task.elapsed_s if task.status == "on_time" else failed
 
 
-class Episodes:
-    """After `begin(s)`, episode n is replication n of a run of the base settings with seed s."""
+def _checked_base(scenario: Scenario) -> Settings:
+    try:
+        check(scenario.base)
+    except KeyProblem as problem:
+        raise scenario.blame(None, problem.path, problem.cause) from None
+    return scenario.base
 
-    def __init__(self, source: Source, kind: DecisionKind) -> None:
+
+class Episodes:
+    """After `begin(s)`, episode n is replication n of a run of the base settings with seed s.
+
+    `vary` draws overrides, as `load` takes them, for each episode.
+    """
+
+    def __init__(self, source: Source, kind: DecisionKind, vary: Vary | None = None) -> None:
         self.scenario = source if isinstance(source, Scenario) else load(source)
-        self.settings = self.scenario.base
-        try:
-            check(self.settings)
-        except KeyProblem as problem:
-            raise self.scenario.blame(None, problem.path, problem.cause) from None
+        self.settings = _checked_base(self.scenario)
+        self.vary = vary
         self.replication = -1
         self.view: Any = None
         """What the pending decision's policy would see; None once the episode has ended."""
@@ -58,6 +69,8 @@ class Episodes:
             self.replication = -1
         for _ in range(MOST_EMPTY_EPISODES):
             self.replication += 1
+            if self.vary:
+                self.settings = self._varied(self.vary)
             self.world = World(self.settings, self.replication, external=(self.kind,))
             self._ended.clear()
             self.world.listeners.append(self._ended.append)
@@ -65,6 +78,18 @@ class Episodes:
                 self.view = decision.view
                 return self.view
         raise InputError(f"{self.scenario.name} leaves its {self.kind} nothing to decide")
+
+    def _varied(self, vary: Vary) -> Settings:
+        seed = self.settings.seed
+        overrides = vary(np.random.default_rng([seed, self.replication]))
+        return _checked_base(self._unswept.with_overrides(overrides)).model_copy(
+            update={"seed": seed}
+        )
+
+    @cached_property
+    def _unswept(self) -> Scenario:
+        """Overriding a scenario validates every point of its sweep again."""
+        return self.scenario.with_overrides({"sweep": {}}) if self.scenario.axes else self.scenario
 
     def pending(self) -> Any:
         """The view that awaits an answer."""
@@ -95,12 +120,24 @@ class WorldEnv(gymnasium.Env[Any, Any]):
     """One kind of decision as a Gymnasium environment.
 
     A subclass sets `action_space`, calls `observe_with`, and defines `to_answer`. A step's reward
-    is the sum of `reward` over the tasks that ended during it. The end of the run truncates, and
-    repeats the last observation, since no decision follows.
+    is the sum of `reward` over the tasks that ended during it, or else `queue_free_reward`. The
+    end of the run truncates, and repeats the last observation, since no decision follows.
     """
 
-    def __init__(self, scenario: Source, kind: DecisionKind, reward: TaskReward | None) -> None:
-        self.episodes = Episodes(scenario, kind)
+    def __init__(
+        self,
+        scenario: Source,
+        kind: DecisionKind,
+        reward: TaskReward | None,
+        queue_free: bool = False,
+        vary: Vary | None = None,
+    ) -> None:
+        self.episodes = Episodes(scenario, kind, vary)
+        if self.episodes.settings.iscc:
+            raise self.episodes.scenario.blame(None, (), f"has no {kind}; use sagsim/ISCC-v0")
+        self.ended: list[TaskView] = []
+        """The tasks that ended during the latest step."""
+        self._at_once = queue_free and not reward
         self._reward = reward or default_reward(self.episodes.settings)
         self._observation: Any = None
 
@@ -121,6 +158,13 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         """What a policy would return to mean this action."""
         raise NotImplementedError
 
+    def queue_free_reward(self, view: Any, answer: Any) -> float:
+        """What the answer is worth if nothing ever waits."""
+        raise NotImplementedError
+
+    def begun(self) -> None:
+        """Called as an episode starts, before its first observation."""
+
     @property
     def view(self) -> Any:
         """What a policy would see at the pending decision."""
@@ -134,13 +178,20 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._observation = self._observe(self.episodes.begin(seed, self.np_random))
+        view = self.episodes.begin(seed, self.np_random)
+        self.ended = []
+        self.begun()
+        self._observation = self._observe(view)
         return self._observation, {"replication": self.episodes.replication}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episodes = self.episodes
-        ended = episodes.answer(self.to_answer(episodes.pending(), action))
-        reward = float(sum(map(self._reward, ended)))
+        view = episodes.pending()
+        answer = self.to_answer(view, action)
+        reward = self.queue_free_reward(view, answer) if self._at_once else 0.0
+        self.ended = episodes.answer(answer)
+        if not self._at_once:
+            reward = float(sum(map(self._reward, self.ended)))
         if episodes.view is None:
             return deepcopy(self._observation), reward, False, True, {}
         self._observation = self._observe(episodes.view)
