@@ -56,7 +56,8 @@ class Span(NamedTuple):
 def timed(spans: list[Span]) -> Iterator[None]:
     started_s, cpu_s = time.monotonic(), time.thread_time()
     yield
-    spans.append(Span(started_s, time.monotonic(), time.thread_time() - cpu_s))
+    cpu_s = time.thread_time() - cpu_s  # A system call, in which the core can be lost: so first.
+    spans.append(Span(started_s, time.monotonic(), cpu_s))
 
 
 def halves(cut: int) -> tuple[nn.Module, nn.Module]:

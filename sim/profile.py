@@ -238,7 +238,7 @@ def _show(arguments: argparse.Namespace) -> None:
 
 
 def _show_cuts(terminal: Profile, server: Profile, arguments: argparse.Namespace) -> None:
-    from sim.hardware.listing import describe_split
+    from sim.hardware.listing import describe_limits, describe_split
     from sim.hardware.replay import split
 
     rate_bps = _quantity(arguments, "rate", "BIT_RATE")
@@ -250,12 +250,13 @@ def _show_cuts(terminal: Profile, server: Profile, arguments: argparse.Namespace
     stem = re.sub(r"(?i)\.(png|pdf)$", "", str(arguments.out or default))
     for suffix in (".png", ".pdf"):
         _claim(Path(stem + suffix), arguments.force)
-    print(describe_split(costs, server.device, rate_bps))
+    print(describe_split(costs, server.device, rate_bps), end="\n\n")
+    print(*map(describe_limits, dict.fromkeys((terminal, server))), sep="\n")
 
     from sim.report.profiles import split_figure
     from sim.report.style import save
 
-    save(split_figure(costs, terminal.model, terminal.device, server.device, rate_bps), Path(stem))
+    save(split_figure(costs, terminal, server, rate_bps), Path(stem))
     print(f"\nWrote {stem}.png and {stem}.pdf.")
 
 

@@ -42,13 +42,14 @@ def describe_profile(profile: Profile) -> str:
             f"{profile.model} on {profile.device} ({provenance.kind})\n",
             _aligned(("block", "time (ms)", "std (ms)", "output (kB)"), rows, texts=1),
             f"\n{total}.",
-            *(
-                textwrap.fill(f"{label}: {text}", 100, subsequent_indent="  ")
-                for label, text in notes.items()
-                if text
-            ),
+            *(_paragraph(f"{label}: {text}") for label, text in notes.items() if text),
         ]
     )
+
+
+def describe_limits(profile: Profile) -> str:
+    provenance = profile.provenance
+    return _paragraph(f"{profile.device}: {provenance.kind}. {provenance.limits}")
 
 
 def describe_split(split: Split, server: str, rate_bps: float) -> str:
@@ -69,6 +70,10 @@ def describe_split(split: Split, server: str, rate_bps: float) -> str:
             _aligned(("best cut", "after", "from (Mbit/s)"), best, texts=2),
         ]
     )
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, 100, subsequent_indent="  ")
 
 
 def _ms(seconds: float) -> str:

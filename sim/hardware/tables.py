@@ -1,6 +1,7 @@
 """Profiles from a table with a row for each block."""
 
 import math
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ _ENDINGS = {
     SIZE: {"bytes": 8.0, "bits": 1.0},
 }
 _TOTALS = ("total", "sum")
+_COUNTED_SIZES = {"B": 8.0, "byte": 8.0, "bit": 1.0, **_ENDINGS[SIZE]}
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 
 
 def _with_units(kind: Kind, *stems: str) -> tuple[str, ...]:
@@ -182,8 +185,28 @@ def _quantities(table: Table, column: str, kind: Kind | None) -> list[float | No
                     example = f"{table.header(column)} ({'ms' if kind is TIME else 'bytes'})"
                     cause = f"{text} needs a unit, in the cell or in the heading: {example}"
                     raise table.error(row, column, cause)
-    values = (table.numbers(column, kind, blank=math.nan) * factor).tolist()
+    unit = table.unit(column) or ""
+    if kind is SIZE and (bits := _COUNTED_SIZES.get(unit) or _COUNTED_SIZES.get(unit.casefold())):
+        values = [count * bits for count in _counts(table, column)]
+    elif column.startswith("output") and not kind:
+        values = [count * factor for count in _counts(table, column)]
+    else:
+        values = (table.numbers(column, kind, blank=math.nan) * factor).tolist()
     for row, value in enumerate(values):
         if value < 0:
             raise table.error(row, column, "must not be negative")
     return [None if math.isnan(value) else value for value in values]
+
+
+def _counts(table: Table, column: str) -> list[float]:
+    """Values, bytes or bits. They are whole, so the mark in 150.528 or 150,528 groups digits."""
+    texts = table.texts(column)
+    grouped = {text for text in texts if _GROUPED.fullmatch(text)}
+    only_digits = all(text.isdecimal() for text in set(texts) - grouped - {""})
+    if only_digits and not all(text.endswith("000") for text in grouped):  # 512.000 may be 512.
+        return [float(re.sub("[.,]", "", text) or "nan") for text in texts]
+    counts: list[float] = table.numbers(column, blank=math.nan).tolist()
+    for row, count in enumerate(counts):
+        if count % 1 > 0:
+            raise table.error(row, column, f"expected a whole number, got {texts[row]}")
+    return counts

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sim.hardware.cuts import best_cuts, cut_names, stages_s
+from sim.hardware.profile import Profile
 from sim.hardware.replay import Split
 from sim.report.style import INK, PAGE_IN, PALETTE, new_figure, print_style, shorten
 
@@ -12,11 +13,12 @@ _MOST_LABELS = 30
 
 
 @print_style()
-def split_figure(split: Split, model: str, terminal: str, server: str, rate_bps: float) -> Figure:
+def split_figure(split: Split, terminal: Profile, server: Profile, rate_bps: float) -> Figure:
     figure, (by_cut, by_rate) = new_figure(1, 2, width_in=PAGE_IN, height_in=3.0)
-    _draw_latency_by_cut(by_cut, split, server, rate_bps)
-    _draw_best_cut_by_rate(by_rate, split, server, rate_bps)
-    figure.suptitle(f"{shorten(model)}: {shorten(terminal)} to {shorten(server)}, with no queueing")
+    _draw_latency_by_cut(by_cut, split, server.device, rate_bps)
+    _draw_best_cut_by_rate(by_rate, split, server.device, rate_bps)
+    ends = (f"{shorten(end.device, 24)} ({end.provenance.kind})" for end in (terminal, server))
+    figure.suptitle(f"{shorten(terminal.model, 24)}: {' to '.join(ends)}, with no queueing")
     return figure
 
 
@@ -47,11 +49,12 @@ def _draw_best_cut_by_rate(axes: Axes, split: Split, server: str, rate_bps: floa
     marked_mbps = [*changes_mbps, rate_bps / 1e6]
     edges_mbps = [min(marked_mbps) / 10, *changes_mbps, max(marked_mbps) * 10]
     cuts, labels = [entry.cut for entry in best], _labels(split)
-    axes.stairs(cuts, edges_mbps, baseline=None, color=PALETTE[0], linewidth=1.5)
+    rows = np.argsort(np.argsort(cuts))  # Evenly spaced, or a deep model's labels would overlap.
+    axes.stairs(rows, edges_mbps, baseline=None, color=PALETTE[0], linewidth=1.5)
     axes.axvline(rate_bps / 1e6, color=INK, linestyle=":", linewidth=0.8)
-    axes.set_yticks(cuts, [labels[cut] for cut in cuts])
+    axes.set_yticks(rows, [labels[cut] for cut in cuts])
     axes.set(xscale="log", xlabel="Link rate (Mbit/s)", ylabel="Best cut")
-    axes.set(xlim=(edges_mbps[0], edges_mbps[-1]), ylim=(-0.5, len(split.blocks) + 0.5))
+    axes.set(xlim=(edges_mbps[0], edges_mbps[-1]), ylim=(-0.5, len(cuts) - 0.5))
 
 
 def _labels(split: Split) -> list[str]:

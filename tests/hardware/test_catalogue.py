@@ -140,3 +140,16 @@ def test_a_written_profile_reads_back_the_same(tmp_path, name):
     changes = {"blocks": blocks, "device": name, "correlation": 0.25, "unsplit_time": 0.04}
     profile = profile.model_copy(update=changes)
     assert read_profiles(saved(tmp_path, "p.yaml", profile_yaml(profile))) == (profile,)
+
+
+@pytest.mark.parametrize("heading", ["output_bytes", "size (B)", "Size (Bytes)"])
+@pytest.mark.parametrize("mark", ".,")
+def test_digit_groups_in_sizes_are_not_decimals(tmp_path, heading, mark):
+    rows = f'model,device,block,time_ms,{heading}\nm,d,input,,"150_528"\n,,a,1.5,"2_000"\n,,b,1,'
+    text = rows.replace("0_5", f"0{mark}5").replace("2_0", f"2{mark}0")
+    (profile,) = read_profiles(saved(tmp_path, "p.csv", text))
+    assert (profile.input, profile.blocks[0].output) == (8 * 150_528, 8 * 2000)
+    with pytest.raises(InputError, match=r":2: .*whole number, got 150\.5"):
+        read_profiles(
+            saved(tmp_path, "q.csv", text.replace(f'"150{mark}528"', "150.5").replace("2,0", "20"))
+        )

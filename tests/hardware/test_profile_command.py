@@ -91,7 +91,9 @@ def test_the_figure_marks_the_best_cut():
     terminal, uav = (
         Catalogue().get("resnet18-table3", name) for name in ("a3c-ppo-terminal", "a3c-ppo-uav")
     )
-    by_cut, by_rate = split_figure(split(terminal, [uav]), "m", "t", uav.device, 84.5e6).axes
+    by_cut, by_rate = split_figure(split(terminal, [uav]), terminal, uav, 84.5e6).axes
     assert by_cut.lines[0].get_xdata() == [5]
-    cuts, edges_mbps, _ = by_rate.patches[0].get_data()
-    assert [cuts[edges_mbps.searchsorted(rate) - 1] for rate in (84.5, 155.6)] == [5, 4]
+    rows, edges_mbps, _ = by_rate.patches[0].get_data()
+    cut_at = {tick.get_position()[1]: tick.get_text()[0] for tick in by_rate.get_yticklabels()}
+    assert [cut_at[rows[edges_mbps.searchsorted(rate) - 1]] for rate in (84.5, 155.6)] == ["5", "4"]
+    assert "a3c-ppo-uav (fitted)" in by_cut.figure.get_suptitle()
