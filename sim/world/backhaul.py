@@ -66,7 +66,7 @@ class Backhaul:
         self._toward: dict[Server, dict[Server, list[Server]]] = {}
         self._routes: dict[tuple[Server, Server], Route] = {}
         self._islands: dict[Server, int] = {}
-        self._nearest: dict[Server, Server | None] = {}
+        self._nearest: dict[Server, Server] = {}
         self._hops: dict[tuple[Server, Server], Hop] = {}
         self._parked: dict[Server, Station] = {}
         # Propagation holds no link: any number of tasks can be on their way at once.
@@ -90,11 +90,10 @@ class Backhaul:
     def nearest_computer(self, node: Server) -> Server | None:
         """The computing server with the quickest route from `node` now."""
         self.refresh()
-        if node not in self._nearest:
-            lengths = nx.single_source_dijkstra_path_length(self._network.graph, node)
-            computers = (server for server in lengths if server.processor.workers)
-            self._nearest[node] = min(computers, key=lengths.get, default=None)
-        return self._nearest[node]
+        if not self._nearest:  # Links are symmetric, so one search outwards serves all senders.
+            paths = nx.multi_source_dijkstra_path(self._network.graph, self._network.computers)
+            self._nearest = {reached: path[0] for reached, path in paths.items()}
+        return self._nearest.get(node)
 
     def route(self, node: Server, destination: Server) -> Route:
         if node is destination:

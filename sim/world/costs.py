@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import add
 from typing import TYPE_CHECKING, NamedTuple
 
 from sim.hardware.replay import Split, sampled, split
@@ -98,8 +100,12 @@ def _at_rate(work: Column, rate: float) -> Column:
     return [math.inf if amount else 0.0 for amount in work]
 
 
-def _total(a: float, b: float, c: float, d: float) -> float:
-    return a + b + c + d
+@lru_cache(maxsize=256)
+def _by_stations_used(*work: Column) -> list[list[int]]:
+    groups: dict[tuple[bool, ...], list[int]] = {}
+    for cut, amounts in enumerate(zip(*work, strict=True)):
+        groups.setdefault(tuple(amount > 0 for amount in amounts), []).append(cut)
+    return list(groups.values())
 
 
 class Options:
@@ -107,35 +113,37 @@ class Options:
 
     def __init__(self, task: Task, server: Server | None, rate_bps: float, route: Route) -> None:
         self.server = server
-        self.terminal_work, self.upload_bits, self.server_work = task.kind.work(task, server)
-        self.last_cut = len(self.upload_bits) - 1
+        self.terminal_work, bits, self.server_work = task.kind.work(task, server)
+        self.upload_bits = bits
+        self.last_cut = len(bits) - 1
         self.hops, per_bit, delay_s = route
         self.terminal_s = _at_rate(self.terminal_work, task.terminal.processor.rate)
-        self.upload_s = _at_rate(self.upload_bits, rate_bps)
-        self.relay_s = [bits * per_bit + delay_s if bits else 0.0 for bits in self.upload_bits]
+        self.upload_s = _at_rate(bits, rate_bps)
         self.server_s = _at_rate(self.server_work, server.processor.rate if server else 1.0)
-        self.total_s = list(
-            map(_total, self.terminal_s, self.upload_s, self.relay_s, self.server_s)
-        )
+        totals_s = map(add, self.terminal_s, self.upload_s)
+        if per_bit:
+            self.relay_s = [sent * per_bit + delay_s if sent else 0.0 for sent in bits]
+            totals_s = map(add, totals_s, self.relay_s)
+        else:
+            self.relay_s = [0.0] * len(bits)
+        self.total_s: list[float] = list(map(add, totals_s, self.server_s))
         self._stage_times: dict[int, list[tuple[float, float]]] = {}
-        self._contenders: list[int] = []
+        self._contenders: Sequence[int] = range(len(bits)) if len(bits) <= 2 else ()
 
     @property
-    def contenders(self) -> list[int]:
+    def contenders(self) -> Sequence[int]:
         if not self._contenders:
-            quickest: dict[tuple[bool, ...], int] = {}
-            work = self.terminal_work, self.upload_bits, self.server_work
-            for cut, (terminal, link, server) in enumerate(zip(*work, strict=True)):
-                uses = terminal > 0, link > 0, server > 0
-                if self.total_s[cut] < self.total_s[quickest.setdefault(uses, cut)]:
-                    quickest[uses] = cut
-            self._contenders = sorted(quickest.values())
+            groups = _by_stations_used(self.terminal_work, self.upload_bits, self.server_work)
+            total_s = self.total_s.__getitem__
+            self._contenders = sorted([min(cuts, key=total_s) for cuts in groups])
         return self._contenders
 
     def stage_times(self, cut: int) -> list[tuple[float, float]]:
         """For each stage, its expected time and that of those after it. Unknown ones count as 0."""
         if cut not in self._stage_times:
-            stages = self.terminal_s, self.upload_s, self.relay_s, self.server_s
-            a, b, c, d = (0.0 if times[cut] == math.inf else times[cut] for times in stages)
+            times = self.terminal_s[cut], self.upload_s[cut], self.relay_s[cut], self.server_s[cut]
+            a, b, c, d = (
+                [0.0 if t == math.inf else t for t in times] if math.inf in times else times
+            )
             self._stage_times[cut] = [(a, b + c + d), (b, c + d), (c, d), (d, 0.0)]
         return self._stage_times[cut]

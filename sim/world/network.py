@@ -16,6 +16,8 @@ from sim.world.radio import Radio
 from sim.world.station import Station
 from sim.world.task import Task
 
+_MOST_KNOWN = 1024
+
 
 class Network:
     """`graph` has an edge from each terminal to each server that it can send to, and both ways
@@ -41,6 +43,7 @@ class Network:
         self.backhaul = Backhaul(self, cast, any(server.track for server in servers))
         self.coverage = Coverage(self, cast)
         self._beyond: dict[str, dict[Server, None]] = {}
+        self._known_options: dict[tuple[object, ...], Options] = {}
         for terminal in terminals:
             terminal.network = self
         self.coverage.update()
@@ -70,7 +73,7 @@ class Network:
     def candidates(self, terminal: Terminal) -> list[Server]:
         """The servers that are up and might run a terminal's task, its own first."""
         assert terminal.home
-        own = dict.fromkeys((terminal.home, *terminal.links)) | self.beyond(terminal.home)
+        own = {terminal.home: None, **terminal.links, **self.beyond(terminal.home)}
         return [server for server in own if server.processor.workers and not server.down]
 
     def host_for(self, receiver: Server) -> Server:
@@ -85,7 +88,16 @@ class Network:
             return Options(task, None, terminal.rate_bps(), DIRECT)
         link = terminal.link_toward(server)
         receiver = link.cell.server if link else terminal.home
-        rate_bps = terminal.rate_bps(server)
+        rate_bps = link.expected_rate_bps() if link else 0.0
         server = server or self.host_for(receiver)
         route = NO_ROUTE if server.down else self.backhaul.route(receiver, server)
-        return Options(task, server, rate_bps, route)
+        if task.whole or not task.kind.is_constant:
+            return Options(task, server, rate_bps, route)
+        speeds = terminal.processor.rate, rate_bps, server.processor.rate
+        key = task.kind, terminal, server, route, speeds
+        options = self._known_options.get(key)
+        if options is None:
+            if len(self._known_options) == _MOST_KNOWN:
+                self._known_options.clear()
+            options = self._known_options[key] = Options(task, server, rate_bps, route)
+        return options

@@ -112,7 +112,7 @@ class Terminal(Node):
 
     def rate_bps(self, server: Server | None = None) -> float:
         link = self.link_toward(server)
-        return link.rate_bps(link.cell.bandwidth_hz / len(link.cell.links)) if link else 0.0
+        return link.expected_rate_bps() if link else 0.0
 
     def reaches(self, server: Server) -> bool:
         link = self.link_toward(server)

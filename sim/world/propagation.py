@@ -92,6 +92,10 @@ class Link:
             self._refresh(terminal.clock.now)
         return self._propagation.rate(bandwidth_hz, self._gain, terminal)
 
+    def expected_rate_bps(self) -> float:
+        """On an equal share among the cell's terminals."""
+        return self.rate_bps(self.cell.bandwidth_hz / len(self.cell.links))
+
     @property
     def demand_bits(self) -> float:
         uplink = self.terminal.uplink

@@ -101,7 +101,8 @@ class Radio:
         """Move the terminal's transfer to `link`. It has no rate until shares are set."""
         if old := terminal.sending:
             del old.cell.senders[old]
-            self.changed[old.cell] = None
+            if not old.cell.is_static:
+                self.changed[old.cell] = None
             terminal.uplink.set_rate(0.0)
         terminal.sending = link
         if link:

@@ -91,7 +91,9 @@ class World:
             controls or network.can_fail or network.radio.propagation.steps or settings.satellites
         )
         placed = any(terminal.placement for terminal in network.terminals)
-        if not settings.iscc and (placed or not steady or not all(c.is_static for c in cells)):
+        one_link_each = all(len(terminal.links) < 2 for terminal in network.terminals)
+        fixed_rates = steady and all(c.is_static for c in cells) and (one_link_each or not placed)
+        if not settings.iscc and not fixed_rates:
             network.radio.go_live(network.terminals)
 
         health = Health(cast, network)
