@@ -49,8 +49,9 @@ def trajectory_control(
     cast: Cast, network: Network, flown: list[tuple[Server, Policy]]
 ) -> Control | None:
     agents = [Agent(uav.name, policy, None, [uav]) for uav, policy in flown]
-    interval_s, area_m = cast.settings.refresh.trajectory, cast.settings.area
-    return Control(network, agents, ["velocity"], interval_s, area_m) if agents else None
+    settings = cast.settings
+    extent = settings.refresh.trajectory, settings.area, settings.duration
+    return Control(network, agents, ["velocity"], *extent) if agents else None
 
 
 def controller_of(cast: Cast, agent: str, external: bool) -> Policy:
@@ -76,4 +77,5 @@ def slot_control(
         if server.cell:
             usual = server.cell.allocator
             server.cell.use(Policy(usual.kind, usual.name, HeldShares(usual)))
-    return Control(network, agents, spec.sets, spec.interval, cast.settings.area)
+    settings = cast.settings
+    return Control(network, agents, spec.sets, spec.interval, settings.area, settings.duration)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 from sim.policy.views import SlotView
 from sim.world.cast import Policy
-from sim.world.clock import to_ns
+from sim.world.clock import REFRESH, to_ns
 from sim.world.network import Network
 from sim.world.nodes import Node, Server, Terminal
 from sim.world.radio import Cell
@@ -19,7 +20,7 @@ from sim.world.task import Task
 OF_UAVS = ("velocity", "server_frequency", "iscc")
 
 
-@dataclass
+@dataclass(eq=False)
 class Agent:
     """A controller and what it answers for. Without `terminals`, they are its UAV's."""
 
@@ -40,6 +41,7 @@ class Control:
         sets: Sequence[str],
         interval_s: float,
         area_m: tuple[float, float],
+        duration_s: float = math.inf,
     ) -> None:
         self.agents = agents
         self.sets = tuple(sets)
@@ -47,43 +49,58 @@ class Control:
         self._network = network
         self._clock = network.clock
         self._area_m = area_m
+        self._duration = to_ns(duration_s)
         self._of_terminal = {t: agent for agent in agents for t in agent.terminals or ()}
         self._of_uav = {agent.uavs[0]: agent for agent in agents if agent.terminals is None}
         self._views: list[SlotView] = []
+        self._setters = {name: (getattr(self, f"_set_{name}"), name in OF_UAVS) for name in sets}
+        self._flown = [uav for agent in agents for uav in agent.uavs] if "velocity" in sets else []
+        # Where terminals change agent: each one's agents, and the times from which they decided.
+        self._past: dict[Terminal, tuple[list[int], list[Agent | None]]] = {
+            terminal: ([-1], [None]) for terminal in (network.terminals if self._of_uav else ())
+        }
 
     @property
     def slot(self) -> int:
         return self._clock.now // self.interval
 
-    def _agent_of(self, terminal: Terminal) -> Agent | None:
-        return self._of_terminal.get(terminal) or self._of_uav.get(cast(Node, terminal.home))
-
     def task_ended(self, task: Task) -> None:
-        if agent := self._agent_of(task.terminal):
+        """Tell the agent that decided it, even if its terminal has since been handed over."""
+        agent = self._of_terminal.get(task.terminal)
+        if self._past:
+            since, agents = self._past[task.terminal]
+            agent = agents[bisect_right(since, task.arrival) - 1]
+        if agent:
             agent.ended.append(task)
+
+    def _regroup(self) -> dict[str, list[Terminal]]:
+        """Give each terminal to the agent of its present UAV."""
+        teams: dict[str, list[Terminal]] = {agent.name: [] for agent in self.agents}
+        self._of_terminal = {}
+        for terminal, (since, agents) in self._past.items():
+            if agent := self._of_uav.get(cast(Node, terminal.home)):
+                self._of_terminal[terminal] = agent
+                teams[agent.name].append(terminal)
+            if agent is not agents[-1]:
+                since.append(self._clock.now)
+                agents.append(agent)
+        return teams
 
     def views(self, arrived: Sequence[Task] = ()) -> list[SlotView]:
         """The first half of a tick. Each ended task is in the views of one call only."""
-        tasks: dict[str, list[Any]] = {agent.name: [] for agent in self.agents}
+        teams = self._regroup() if self._past else {}
+        new: dict[Agent | None, list[Any]] = {}
         for task in arrived:
-            if agent := self._agent_of(task.terminal):
-                tasks[agent.name].append(task)
-        served: dict[Node | None, list[Terminal]] = {}
-        for terminal in self._network.terminals if self._of_uav else ():
-            served.setdefault(terminal.home, []).append(terminal)
-        timing = self.slot, self._clock.now / 1e9, self.interval / 1e9
-        self._views = []
+            new.setdefault(self._of_terminal.get(task.terminal), []).append(task)
+        now, interval, servers = self._clock.now, self.interval, self._network.computers
+        shared = now // interval, now / 1e9, interval / 1e9, self.sets, self._area_m
+        self._views = views = []
         for agent in self.agents:
-            terminals = (
-                served.get(agent.uavs[0], []) if agent.terminals is None else agent.terminals
-            )
-            nodes: Any = terminals, agent.uavs, self._network.computers
-            news: Any = tasks[agent.name], agent.ended
-            self._views.append(
-                SlotView(agent.name, *timing, self.sets, self._area_m, *nodes, *news)
-            )
+            terminals = teams[agent.name] if agent.terminals is None else agent.terminals
+            seen: Any = terminals, agent.uavs, servers, new.get(agent, ()), agent.ended
+            views.append(SlotView(agent.name, *shared, *seen))
             agent.ended = []
-        return self._views
+        return views
 
     def ask(self) -> list[Any]:
         return [agent.policy.decide(view) for agent, view in self._each()]
@@ -93,29 +110,32 @@ class Control:
 
     def apply(self, actions: Sequence[Any]) -> None:
         """The second half: an action for each of the views."""
-        for (agent, view), action in zip(self._each(), actions, strict=True):
+        setters = self._setters
+        for agent, view, action in zip(self.agents, self._views, actions, strict=True):
             policy = agent.policy
-            if not isinstance(action, Mapping):
+            if type(action) is not dict and not isinstance(action, Mapping):
                 raise policy.error(f"must return a mapping from setting to values, not {action!r}")
             for setting, values in action.items():
-                if setting not in self.sets:
+                if setting not in setters:
                     raise policy.error(f"set {setting!r}, but may set only {', '.join(self.sets)}")
-                nodes = view.uavs if setting in OF_UAVS else view.terminals
-                if not hasattr(values, "__len__") or len(values) != len(nodes):
-                    raise policy.error(f"must give {setting!r} a list of {len(nodes)} values")
-                set_one = getattr(self, f"_set_{setting}")
-                for node, value in zip(nodes, values, strict=True):
+                set_one, of_uavs = setters[setting]
+                nodes = view.uavs if of_uavs else view.terminals
+                if _length(values) != len(nodes):
+                    whom = "UAV" if of_uavs else "terminal"
+                    cause = f"must give {setting!r} a list of {len(nodes)}, one for each {whom}"
+                    raise policy.error(f"{cause}, not {values!r}")
+                for node, value in zip(nodes, values):  # noqa: B905
                     if value is not None:
                         set_one(policy, node, value)
-            if "velocity" in self.sets:
-                for uav in agent.uavs:
-                    self._fly(uav)
+        for uav in self._flown:
+            self._fly(uav)
 
     def _set_cut(self, policy: Policy, terminal: Terminal, value: Any) -> None:
         terminal.held_cut = _whole(policy, value, "a cut", math.inf)
 
     def _set_fraction(self, policy: Policy, terminal: Terminal, value: Any) -> None:
-        terminal.held_fraction = policy.number(value, "a fraction", 1.0)
+        plain = type(value) is float and 0.0 <= value <= 1.0  # The usual case, without a call.
+        terminal.held_fraction = value if plain else policy.number(value, "a fraction", 1.0)
 
     def _set_server(self, policy: Policy, terminal: Terminal, value: Any) -> None:
         servers = self._network.computers
@@ -147,16 +167,27 @@ class Control:
             east, north = map(float, value)
         except (TypeError, ValueError):
             raise policy.error(f"must give a velocity as (east, north), not {value!r}") from None
-        policy.number(math.hypot(east, north), "a speed in m/s", uav.max_speed)
-        cast(Steered, uav.track).velocity = east, north
+        if not (speed := math.hypot(east, north)) <= uav.max_speed:
+            policy.number(speed, "a speed in m/s", uav.max_speed)
+        cast("Steered", uav.track).velocity = east, north
 
     def _fly(self, uav: Node) -> None:
-        track = cast(Steered, uav.track)
+        track = cast("Steered", uav.track)
         if uav.down:
             track.velocity = 0.0, 0.0
-        track.fly_until((self._clock.now + self.interval) / 1e9)
+        until = self._clock.now + self.interval
+        track.fly_until(until / 1e9)
         if uav.meter:
             uav.meter.fly()
+            if until >= self._duration:  # No tick follows, and it will hover.
+                self._clock.at(until, REFRESH, uav.meter.fly)
+
+
+def _length(values: Any) -> int | None:
+    try:
+        return None if isinstance(values, dict) else len(values)
+    except TypeError:  # Also raised by an array without dimensions.
+        return None
 
 
 def _whole(policy: Policy, value: Any, what: str, most: float) -> int:

@@ -1,6 +1,7 @@
 """What a task costs under the scenario's objective."""
 
 import math
+from typing import Any
 
 from sim.scenario.choices import Objective
 from sim.world.cast import Cast
@@ -21,7 +22,14 @@ class Pricer:
             cost += weights.missed
         if self._plugin:
             extra = self._plugin.decide(task)
-            if not (hasattr(extra, "__float__") and math.isfinite(extra)):
+            if not _is_finite(extra):
                 raise self._plugin.error(f"must return a finite number, not {extra!r}")
             cost += float(extra)
         task.cost = cost
+
+
+def _is_finite(answer: Any) -> bool:
+    try:
+        return math.isfinite(answer)
+    except TypeError:
+        return False
