@@ -39,4 +39,4 @@ control: {interval: 1 s, agents: central, sets: [fraction, velocity]}
 
 policies:
   controller: none
-  allocator: equal_active
+  allocator: equal

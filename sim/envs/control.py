@@ -1,6 +1,7 @@
 """`sagsim/Control-v0`: one step is one slot of a scenario with a `control` section."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
@@ -9,7 +10,7 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from sim.envs.episodes import Episodes, Source, default_reward
-from sim.policy.slots import BOUND, ActionCoding, Observer
+from sim.policy.slots import BOUND, WEIGHTS_KIND, ActionCoding, Observer
 from sim.policy.views import SlotView
 from sim.world.clock import REFRESH, to_ns
 from sim.world.energy import USES
@@ -33,8 +34,10 @@ class Ended(NamedTuple):
     cost: float
 
 
-def ended_in(views: Sequence[SlotView]) -> tuple[Ended, ...]:
-    tasks: list[Any] = [task for view in views for task in view.ended]
+def ended_in(view: SlotView) -> tuple[Ended, ...]:
+    tasks: Any = view.ended
+    if not tasks:
+        return ()
     return tuple(
         Ended(t.slot, t.terminal.name, t.kind.name, t.status, t.elapsed_s, t.energy_j, t.cost)
         for t in tasks
@@ -61,6 +64,7 @@ class Slots:
         self.agents = [view.agent for view in trial]
         self.observe: Callable[[SlotView], Vector] = Observer(settings)
         self.bound = BOUND
+        self.exported_as = None if observation else (WEIGHTS_KIND, self.coding.name)
         if observation:
             self.observe = lambda view: np.asarray(observation(view), np.float32).ravel()
             self.bound = float(np.finfo(np.float32).max)
@@ -96,7 +100,7 @@ class Slots:
             self._flown_j[uav] = uav.meter.spent_j()[USES.index("flight")] if uav.meter else 0.0
 
     def _objective(self, view: SlotView) -> float:
-        reward = sum(map(self._task_reward, view.ended), 0.0)
+        reward = sum(map(self._task_reward, view.ended), 0.0) if view.ended else 0.0
         for uav in view.uavs if self._flight_price else ():
             reward -= self._flight_price * (self._flown_j[uav] - self._paid_j.get(uav, 0.0))
             self._paid_j[uav] = self._flown_j[uav]
@@ -117,6 +121,7 @@ class ControlEnv(gymnasium.Env[Vector, Vector]):
     ) -> None:
         self.slots = Slots(scenario, observation, reward)
         self.observation_space, self.action_space = self.slots.spaces(len(self.slots.agents))
+        self.exported_as = self.slots.exported_as
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -127,16 +132,18 @@ class ControlEnv(gymnasium.Env[Vector, Vector]):
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         slots, vectors = self.slots, np.asarray(action)
-        if vectors.shape != self.action_space.shape:
-            shape = self.action_space.shape
+        if len(slots.agents) == 1:
+            (view,), over = slots.step((vectors,))
+            info = {"ended": ended_in(view)}
+            return slots.observe(view), float(slots.reward(view)), False, over, info
+        if vectors.shape != (shape := self.action_space.shape):
             raise ValueError(f"an action has the shape {shape}, not {vectors.shape}")
         views, over = slots.step(vectors.reshape(len(slots.agents), -1))
-        reward = float(sum(map(slots.reward, views)))
-        return self._observe(views), reward, False, over, {"ended": ended_in(views)}
+        info = {"ended": tuple(chain.from_iterable(map(ended_in, views)))}
+        return self._observe(views), float(sum(map(slots.reward, views))), False, over, info
 
     def _observe(self, views: list[SlotView]) -> Vector:
-        observe = self.slots.observe
-        return observe(views[0]) if len(views) == 1 else np.concatenate(list(map(observe, views)))
+        return np.concatenate(list(map(self.slots.observe, views)))
 
     def result(self) -> Run:
         """The records of the latest episode that ran to its end."""

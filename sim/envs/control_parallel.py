@@ -32,6 +32,7 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
         self.slots = Slots(scenario, observation, reward)
         self.possible_agents = self.slots.agents
         self.agents = []
+        self.exported_as = self.slots.exported_as
         self._spaces = {agent: self.slots.spaces(1) for agent in self.possible_agents}
         self._entropy = np.random.default_rng()
 
@@ -54,18 +55,19 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
         self, actions: Mapping[str, Vector]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         slots, agents = self.slots, self.agents
-        if idle := [agent for agent in agents if agent not in actions]:
-            raise ValueError(f"every agent acts in every step, but {idle[0]!r} has no action")
-        views, over = slots.step([actions[agent] for agent in agents])
+        try:
+            vectors = [actions[agent] for agent in agents]
+        except KeyError as idle:
+            raise ValueError(f"every agent acts in every step, but {idle} has no action") from None
+        views, over = slots.step(vectors)
+        observations, rewards, terminated, truncated, infos = {}, {}, {}, {}, {}
+        for agent, view in zip(agents, views):  # noqa: B905
+            observations[agent], rewards[agent] = slots.observe(view), float(slots.reward(view))
+            terminated[agent], truncated[agent] = False, over
+            infos[agent] = {"ended": ended_in(view)}
         if over:
             self.agents = []
-        return (
-            {view.agent: slots.observe(view) for view in views},
-            {view.agent: float(slots.reward(view)) for view in views},
-            dict.fromkeys(agents, False),
-            dict.fromkeys(agents, over),
-            {view.agent: {"ended": ended_in([view])} for view in views},
-        )
+        return observations, rewards, terminated, truncated, infos
 
     def result(self) -> Run:
         """The records of the latest episode that ran to its end."""

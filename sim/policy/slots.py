@@ -5,6 +5,7 @@ Trained weights depend on this layout: changing it needs a new version of their 
 
 import math
 from collections.abc import Sequence
+from math import log1p
 from typing import Any, get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from sim.hardware.replay import split
 from sim.policy.views import Action, NodeView, SlotView, TaskView, TerminalView
+from sim.scenario.arrivals import BernoulliArrivals
 from sim.scenario.choices import Setting
 from sim.scenario.nodes import TerminalGroup
 from sim.scenario.schema import Settings
@@ -20,14 +22,21 @@ LEAST = 0.01
 """Of the most share, power or frequency. At 0 a queue would stall, and its length be unreadable."""
 BOUND = 20.0
 """No observed number is further from 0."""
+WEIGHTS_KIND = "slot_agent"
 _OF_UAVS = ("server_frequency", "velocity")
-_NO_TASK = (0.0, 0.0, 0.0, 0.0)
+_NO_TASK, _IDLE = (0.0,) * 4, (0.0,) * 7
 
 
 def speed_of(node: NodeView) -> float:
     """A processor's frequency as a share of its top one."""
     top_hz = node.max_frequency_hz
     return node.frequency_hz / top_hz if top_hz else 1.0
+
+
+def _work_s(node: NodeView) -> float:
+    """A processor's backlog, were it at its top frequency."""
+    backlog_s = node.processor.backlog_s()
+    return backlog_s * (speed_of(node) or 1.0) if backlog_s else 0.0
 
 
 def _last_cut(settings: Settings, group: TerminalGroup) -> int:
@@ -38,6 +47,17 @@ def _last_cut(settings: Settings, group: TerminalGroup) -> int:
             own = settings.catalogue.get(model, group.device.name or "")
             last = max(last, len(split(own, settings.server_profiles(model)).blocks))
     return last
+
+
+def _arrive_at_ticks(settings: Settings) -> bool:
+    """Whether no task can arrive between two ticks."""
+    assert settings.control
+    tick_ns = round(settings.control.interval * 1e9)
+    return all(
+        isinstance(group.arrivals, BernoulliArrivals)
+        and round(group.arrivals.slot * 1e9) % tick_ns == 0
+        for group in settings.terminals.values()
+    )
 
 
 class _Team:
@@ -65,6 +85,8 @@ class ActionCoding(_Team):
         self._cuts = {
             name: _last_cut(settings, group) + 1 for name, group in settings.terminals.items()
         }
+        self.name = "+".join(self.sets)
+        """Names a trained network's output, and so records what it was trained to set."""
         self.size = 0
         self._parts = []
         for name in self.sets:
@@ -77,17 +99,21 @@ class ActionCoding(_Team):
         array = np.asarray(vector)
         if array.shape != (self.size,):
             raise ValueError(f"an action has the shape ({self.size},), not {array.shape}")
-        given = array.tolist()
-        if math.isnan(sum(map(abs, given))):
-            raise ValueError(f"an action cannot hold NaN: {given}")
-        units = [0.0 if x < -1 else 1.0 if x > 1 else (x + 1) / 2 for x in given]
+        units = [0.0 if x < -1 else 1.0 if x > 1 else (x + 1) / 2 for x in array.tolist()]
+        if math.isnan(sum(units)):
+            raise ValueError(f"an action cannot hold NaN: {array}")
         action = {}
         for name, convert, first, width in self._parts:
-            of_uavs = name in _OF_UAVS
-            values = action[name] = []  # type: ignore[var-annotated]
-            for place, node in enumerate(view.uavs if of_uavs else view.terminals):
-                at = first + width * (node.index if self.has_gaps and not of_uavs else place)
-                values.append(convert(node, *units[at : at + width]))
+            nodes: Sequence[Any] = view.terminals
+            if name in _OF_UAVS:
+                nodes = view.uavs
+            elif self.has_gaps:
+                starts = [first + width * node.index for node in nodes]
+                rows = [units[start : start + width] for start in starts]
+                action[name] = [convert(node, *row) for node, row in zip(nodes, rows, strict=True)]
+                continue
+            # One iterator, given `width` times, hands each node its numbers in turn.
+            action[name] = list(map(convert, nodes, *[iter(units[first:])] * width))
         return action
 
     # Each takes numbers from 0 to 1.
@@ -115,7 +141,8 @@ class ActionCoding(_Team):
 
     def _velocity(self, uav: Any, east: float, north: float) -> tuple[float, float]:
         east, north = 2 * east - 1, 2 * north - 1
-        scale = uav.max_speed / max(math.hypot(east, north), 1.0)
+        length = math.hypot(east, north)
+        scale = uav.max_speed / length if length > 1 else uav.max_speed
         return east * scale, north * scale
 
 
@@ -128,21 +155,22 @@ class Observer(_Team):
         self._batteries = {name: group.battery for _, name, group in settings.groups()}
         self._steers = "velocity" in self.sets
         self._chooses = "server" in self.sets
+        self._slotted = _arrive_at_ticks(settings)
+        self._half_area_m = settings.area[0] / 2, settings.area[1] / 2
         self._drains = any(group.battery for group in settings.terminals.values())
         each = 7 + self.has_gaps + 2 * self._steers + self._drains
         self._each = each + 2 * self.servers * self._chooses
         self.size = 1 + self.servers + 3 * self.uavs + self._each * self.terminals
 
     def __call__(self, view: SlotView) -> NDArray[np.float32]:
-        slot_s, (width_m, height_m) = view.interval_s, view.area_m
-        time_left = max(1 - view.now_s / self._duration_s, 0.0)
+        slot_s, (half_width_m, half_height_m) = view.interval_s, self._half_area_m
+        time_left = 1 - view.now_s / self._duration_s if view.now_s < self._duration_s else 0.0
         seen = [time_left]
         for server in view.servers:
-            work_s = server.processor.backlog_s() * speed_of(server)
-            seen.append(math.log1p(work_s / slot_s) if server.up else -1.0)
-        places = [uav.position for uav in view.uavs]
-        for uav, (east, north, _) in zip(view.uavs, places, strict=True):
-            seen += 2 * east / width_m - 1, 2 * north / height_m - 1, self._spare(uav, time_left)
+            seen.append(log1p(_work_s(server) / slot_s) if server.up else -1.0)
+        for uav in view.uavs:
+            east, north, _ = uav.position
+            seen += east / half_width_m - 1, north / half_height_m - 1, self._spare(uav, time_left)
 
         arrived: dict[TerminalView, list[TaskView]] = {}
         for task in view.arrived:
@@ -151,24 +179,28 @@ class Observer(_Team):
         for terminal in view.terminals:
             if self.has_gaps:
                 seen += [0.0] * (first + terminal.index * self._each - len(seen)) + [1.0]
-            speed = speed_of(terminal)
-            seen += _describe(arrived[terminal], speed, view) if terminal in arrived else _NO_TASK
-            seen += (
-                math.log1p(terminal.processor.backlog_s() * speed / slot_s),
-                math.log1p(terminal.uplink.backlog_s() / slot_s),
-                math.log1p(terminal.rate_bps() / 1e6),
-            )
-            if self._steers:
-                east, north, _ = terminal.position
-                seen += 2 * (east - places[0][0]) / width_m, 2 * (north - places[0][1]) / height_m
+            tasks, cpu, link = arrived.get(terminal), terminal.processor, terminal.uplink
+            busy = tasks or cpu.serving or link.serving or cpu.queue_length or link.queue_length
+            # Its rates cannot matter in a slot in which it can have nothing to send.
+            if active := busy or not self._slotted:
+                seen += _describe(tasks, view) if tasks else _NO_TASK
+                seen += log1p(_work_s(terminal) / slot_s), log1p(link.backlog_s() / slot_s)
+                seen.append(log1p(terminal.rate_bps() / 1e6))
+            else:
+                seen += _IDLE
+            if self._steers:  # From the agent's last UAV.
+                x, y, _ = terminal.position
+                seen += (x - east) / half_width_m, (y - north) / half_height_m
             if self._drains:
                 seen.append(self._spare(terminal, time_left))
-            for server in view.servers if self._chooses else ():
-                seen += math.log1p(terminal.rate_bps(server) / 1e6), server is terminal.serving
-        seen += [0.0] * (self.size - len(seen))
-        # Quicker than np.clip, since it is seldom needed.
-        if not (min(seen) >= -BOUND and max(seen) <= BOUND):
-            seen = [max(-BOUND, min(number, BOUND)) for number in seen]
+            if self._chooses:
+                for server in view.servers:
+                    rate_bps = terminal.rate_bps(server) if active else 0.0
+                    seen += log1p(rate_bps / 1e6), server is terminal.serving
+        if self.has_gaps:
+            seen += [0.0] * (self.size - len(seen))
+        if math.hypot(*seen) > BOUND:  # Seldom so, and quicker to ask than to clip.
+            return np.array(seen).clip(-BOUND, BOUND).astype(np.float32)
         return np.array(seen, np.float32)
 
     def _spare(self, node: NodeView, time_left: float) -> float:
@@ -177,12 +209,12 @@ class Observer(_Team):
         return 10 * (node.battery_j / battery_j - time_left) if battery_j else 0.0
 
 
-def _describe(tasks: Sequence[TaskView], speed: float, view: SlotView) -> tuple[float, ...]:
+def _describe(tasks: Sequence[TaskView], view: SlotView) -> tuple[float, ...]:
     task = tasks[0]
     options, allowed_s = task.options_at(None), task.deadline_s - view.now_s
     return (
         len(tasks),
-        math.log1p(options.upload_bits[0] / 1e6),
-        math.log1p(options.terminal_s[-1] * speed / view.interval_s),
-        math.log1p(allowed_s / view.interval_s) if allowed_s < math.inf else 0.0,
+        log1p(options.upload_bits[0] / 1e6),
+        log1p(options.terminal_s[-1] * (speed_of(task.terminal) or 1.0) / view.interval_s),
+        log1p(allowed_s / view.interval_s) if allowed_s < math.inf else 0.0,
     )

@@ -7,10 +7,53 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 from torch.distributions import Distribution
 
+from sim.envs.control_parallel import ControlParallelEnv
 from sim.training.export import export_onnx
+
+
+class SharedAgents(VecEnv):
+    """The agents of a parallel environment as one vector environment, to train one network."""
+
+    def __init__(self, env: ControlParallelEnv) -> None:
+        self.env, self._agents = env, env.possible_agents
+        first = self._agents[0]
+        super().__init__(len(self._agents), env.observation_space(first), env.action_space(first))
+
+    def reset(self) -> Any:
+        observations, _ = self.env.reset(seed=self._seeds[0])
+        self._reset_seeds()
+        return np.stack(list(observations.values()))
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = dict(zip(self._agents, actions, strict=True))
+
+    def step_wait(self) -> Any:
+        *by_agent, infos = self.env.step(self._actions)
+        observations, rewards, _, over = (np.array(list(each.values())) for each in by_agent)
+        if over.any():
+            for info, last in zip(infos.values(), observations, strict=True):
+                info.update({"terminal_observation": last, "TimeLimit.truncated": True})
+            observations = self.reset()
+        return observations, rewards.astype(np.float32), over, list(infos.values())
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        setattr(self.env, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        self.env.close()
 
 
 class _Deterministic(nn.Module):
@@ -49,7 +92,11 @@ def export(model: BaseAlgorithm, env: Any, path: str | Path, command: str = "") 
     `env` is the environment it was trained in. Its `exported_as` gives the kind of weights and
     the name of their output, and is None where no built-in policy sees what the agent saw.
     """
-    exported_as = getattr(env.unwrapped, "exported_as", None)
+    source = env.unwrapped
+    if isinstance(source, VecEnv):
+        exported_as = source.get_attr("exported_as")[0] if source.has_attr("exported_as") else None
+    else:
+        exported_as = getattr(source, "exported_as", None)
     if exported_as is None:
         raise ValueError(
             "no built-in policy can run an agent of this environment or with an observation of "

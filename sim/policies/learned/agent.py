@@ -3,16 +3,9 @@
 from pathlib import Path
 
 from sim.policies.learned.weights import open_weights
-from sim.policy.slots import ActionCoding, Observer
+from sim.policy.slots import WEIGHTS_KIND, ActionCoding, Observer
 from sim.policy.views import Action, SlotView
 from sim.scenario.schema import Settings
-
-KIND = "slot_agent"
-
-
-def action_name(coding: ActionCoding) -> str:
-    """The name of the network's output, which records what it was trained to set."""
-    return "+".join(coding.sets)
 
 
 class Agent:
@@ -20,14 +13,16 @@ class Agent:
 
     def __init__(self, settings: Settings, weights: Path) -> None:
         self._coding, self._observe = ActionCoding(settings), Observer(settings)
-        self._session = open_weights(weights, KIND)
+        self._session = open_weights(weights, WEIGHTS_KIND)
 
     def check(self, settings: Settings) -> None:
         (given,), (answer,) = self._session.get_inputs(), self._session.get_outputs()
         trained = answer.name, given.shape[-1], answer.shape[-1]
-        needed = action_name(self._coding), self._observe.size, self._coding.size
+        needed = self._coding.name, self._observe.size, self._coding.size
         if trained != needed:
-            have, need = ("{} from {} observed numbers with {}".format(*n) for n in (trained, needed))
+            have, need = (
+                "{} from {} observed numbers with {}".format(*n) for n in (trained, needed)
+            )
             raise ValueError(
                 f"its weights set {have}, but each agent here sets {need}; train with the same "
                 "control section and as many nodes (one agent, unless in the parallel environment)"
