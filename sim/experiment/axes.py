@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from statistics import median_high
 from typing import TYPE_CHECKING, Any
 
 from sim.experiment.metrics import TASK_METRICS
@@ -35,6 +37,8 @@ class Column:
     texts: Sequence[str]
     unit: str | None
     is_policy: bool
+    middle: int = 0
+    """The place of the value that close-up figures show: the median number, or the first name."""
 
     @property
     def is_text(self) -> bool:
@@ -42,12 +46,27 @@ class Column:
 
 
 def sweep_columns(scenario: Scenario) -> list[Column]:
+    compared = [axis for axis in scenario.axes if axis.is_policy]
+    # Without policies to compare, the alternatives that the user named take their place.
+    compared = compared or [axis for axis in scenario.axes if not axis.path][:1]
     columns = []
     for axis in scenario.axes:
         is_taken = axis.name in _TAKEN or ("." not in axis.name and axis.name.endswith(_ENDINGS))
         name = f"sweep.{axis.name}" if is_taken else axis.name
-        columns.append(Column(name, axis.labels, axis.texts, axis.unit, axis.is_policy))
+        labels = axis.labels
+        middle = 0 if isinstance(labels[0], str) else labels.index(median_high(labels))
+        columns.append(Column(name, labels, axis.texts, axis.unit, axis in compared, middle))
     return columns
+
+
+def central_points(columns: Sequence[Column], most: int) -> set[int]:
+    """The points nearest to the middle of the sweep, every policy there coming first."""
+    steps = [
+        [0 if column.is_policy else abs(at - column.middle) for at in range(len(column.labels))]
+        for column in columns
+    ]
+    distances = list(map(sum, product(*steps)))
+    return set(sorted(range(len(distances)), key=distances.__getitem__)[:most])
 
 
 def point_labels(columns: Sequence[Column], point: int) -> Labels:

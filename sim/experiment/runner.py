@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sim.experiment.axes import Column, describe, point_labels, sweep_columns
+from sim.experiment.axes import Column, central_points, describe, point_labels, sweep_columns
 from sim.experiment.folder import MANIFEST, UNFINISHED, claim, reclaim, write_json
 from sim.experiment.jobs import Job
 from sim.experiment.manifest import manifest
@@ -18,7 +18,7 @@ from sim.experiment.snapshot import INPUTS, PLUGINS, Snapshot
 from sim.experiment.tables import write_tables
 from sim.experiment.workers import start_workers, worker_count
 
-_POINTS_WITH_PICTURES = 12
+_POINTS_WITH_PICTURES = 24
 
 
 class Runner:
@@ -76,11 +76,12 @@ class Runner:
                 advance()
 
     def _jobs(self, left: Sequence[Sequence[int]]) -> Iterator[Job]:
+        pictured = central_points(self.columns, _POINTS_WITH_PICTURES)
         for point, replications in enumerate(left):
             data = pickle.dumps(self.snapshot.point_data(point)) if replications else b""
             where = describe(self.columns, point_labels(self.columns, point))
             for replication in replications:
-                pictures = replication == 0 and point < _POINTS_WITH_PICTURES
+                pictures = replication == 0 and point in pictured
                 yield Job(point, replication, data, where, pictures=pictures)
 
     def _gather(self, folder: Path, parts: Parts, fingerprint: Mapping[str, str]) -> None:

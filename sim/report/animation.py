@@ -27,7 +27,9 @@ def animation(folder: ResultFolder) -> dict[str, Any] | None:
         return None
     low, high = bounds(list(scenes.values()), folder.area_m)
     step_m = max(high - low) / VIEW_STEPS
-    caption = f"The first replication{lineup.where}."
+    caption = (
+        f"The first replication{lineup.where}. {next(iter(scenes.values())).off_the_map}".strip()
+    )
     if max((scene.nodes["kind"] == "terminal").sum() for scene in scenes.values()) > MOST_TERMINALS:
         caption += f" Only {MOST_TERMINALS} of the terminals are drawn."
     prefix = f"{lineup.title}: " if lineup.title else ""

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from sim.inputs.errors import InputError
 from sim.report.chart import Chart
+from sim.report.course import course_charts
 from sim.report.energy import energy_time_charts, energy_use_charts, pareto_charts
 from sim.report.folder import ResultFolder
 from sim.report.iscc import action_charts, iscc_charts
@@ -26,6 +27,7 @@ _NETWORK = (
     class_charts,
     latency_charts,
     pareto_charts,
+    course_charts,
     task_charts,
     energy_use_charts,
     energy_time_charts,

@@ -66,12 +66,7 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     front = costs[pareto_front(costs)]
     axes.step(*front.T, where="post", color=INK, linewidth=0.7, linestyle="--")
     axes.plot(*front.T, "o", markersize=9, markerfacecolor="none", color=INK, markeredgewidth=0.6)
-    ring: dict[str, Any] = {
-        "marker": "o",
-        "markersize": 7,
-        "markerfacecolor": "none",
-        "markeredgewidth": 0.6,
-    }
+    ring: dict[str, Any] = {"marker": "o", "ms": 7, "mfc": "none", "mew": 0.6}
     handles["Pareto front"] = Line2D([], [], color=INK, lw=0.7, ls="--", **ring)
     for metric, scale in ((energy, "xscale"), (latency, "yscale")):
         if spans_decades(shown[metric].to_numpy()):
@@ -82,7 +77,7 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
 
     fixed = [axis for axis in sweep.axes if axis not in [*sweep.line_axes, *traced]]
     settings = sweep.describe({axis.name: sweep.focus[axis.name] for axis in fixed})
-    caption = "Latency of finished tasks against energy"
+    caption = "Latency of finished tasks against the energy to compute and send a task"
     caption += f", for each value of {traced[0].name}" if traced else ""
     caption += f", at {settings}" if settings else ""
     caption += f". No other point beats a ringed one on both. {intervals_note(folder)}"

@@ -132,8 +132,11 @@ class ResultFolder:
     @property
     def area_m(self) -> tuple[float, float] | None:
         """The area, unless it differs between points."""
-        swept = any(axis.name.partition(".")[0] == "area" for axis in self.manifest.axes)
-        return None if swept else self.manifest.area_m
+        return None if self.sweeps("area") else self.manifest.area_m
+
+    def sweeps(self, key: str) -> bool:
+        """Whether an axis sets this top-level key of the scenario, or a part of it."""
+        return any(axis.name.partition(".")[0] == key for axis in self.manifest.axes)
 
     def lineup_in(self, pictures: PointTable | None) -> Lineup:
         """The lineup nearest to the focus among the points that this table has, if it exists."""

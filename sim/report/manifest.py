@@ -19,6 +19,7 @@ class Axis(BaseModel):
     texts: list[str]
     unit: str | None = None
     is_policy: bool = False
+    middle: int = 0
 
     @model_validator(mode="after")
     def _name_as_the_tables_do(self) -> Self:
@@ -26,6 +27,8 @@ class Axis(BaseModel):
             self.texts = [str(label) for label in self.labels]
         if len(self.texts) != len(self.labels):
             raise ValueError("labels and texts differ in number")
+        if self.middle not in range(len(self)):
+            raise ValueError("middle is not the place of a label")
         return self
 
     @property

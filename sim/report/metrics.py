@@ -209,12 +209,23 @@ def _tick_numbers(axes: Axes, x: np.ndarray) -> None:
         if len(x) <= 7:
             axes.set_xticks(x, [f"{value:g}" for value in x])
             axes.xaxis.set_minor_locator(NullLocator())
+    elif len(x) <= 6 and np.diff(x).min() / np.ptp(x) * _width_in(axes) > _label_in(x):
+        axes.set_xticks(x, [f"{value:g}" for value in x])
     elif (x % 1 == 0).all():
         axes.locator_params(axis="x", integer=True)
 
 
+def _width_in(axes: Axes) -> float:
+    return axes.bbox.width / axes.figure.dpi
+
+
+def _label_in(x: np.ndarray) -> float:
+    """The room that the longest of these tick labels needs."""
+    return 0.08 + 0.055 * max(len(f"{value:g}") for value in x)
+
+
 def _tick_categories(axes: Axes, names: Sequence[str]) -> None:
-    room_in = axes.bbox.width / axes.figure.dpi / len(names)
+    room_in = _width_in(axes) / len(names)
     slanted = 0.06 * max(map(len, names)) > room_in
     slant: dict[str, Any] = (
         {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}

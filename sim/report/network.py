@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,19 +16,35 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
 from sim.report.style import FAINT, INK, NODE_COLORS, legend_above, new_figure, shorten
-from sim.report.wording import Scale, listed
+from sim.report.wording import Scale, few, listed, prefixed
 
 MOST_MAPS = 6
 MOST_NAMED = 10
 MOST_TERMINAL_TRACKS = 60
+_FARTHEST_SPANS = 3
 
+_SMALL: dict[str, Any] = {"fontsize": 7, "zorder": 5, "in_layout": False}
 _MARKERS = {"terminal": "o", "uav": "^", "server": "s"}
 _SIDES = {
     (0, 1): ("center", "bottom"),
     (0, -1): ("center", "top"),
     (1, 0): ("left", "center"),
     (-1, 0): ("right", "center"),
+    (1, 1): ("left", "bottom"),
+    (-1, 1): ("right", "bottom"),
+    (1, -1): ("left", "top"),
+    (-1, -1): ("right", "top"),
 }
+_COMPASS = (
+    "east",
+    "north-east",
+    "north",
+    "north-west",
+    "west",
+    "south-west",
+    "south",
+    "south-east",
+)
 _KIND_NAMES = {"terminal": "terminal", "uav": "UAV", "server": "server"}
 
 
@@ -38,10 +55,28 @@ class Scene:
     nodes: pd.DataFrame
     """Indexed by name, with each node's colour: its own, or that of the node which serves it."""
     tracks: pd.DataFrame
+    distant: dict[str, np.ndarray]
+    """Servers that would shrink the rest to a dot, each with its offset from the rest in metres."""
 
     def looks_like(self, other: "Scene") -> bool:
         drawn = ["x_m", "y_m", "z_m", "serving"]
         return self.nodes.equals(other.nodes) and self.tracks[drawn].equals(other.tracks[drawn])
+
+    @property
+    def shared_altitude(self) -> str:
+        """Such as `120 m` if there are several UAVs and all start there, else empty."""
+        altitudes = self.nodes["z_m"][self.nodes["kind"] == "uav"].astype(float).round()
+        return f"{altitudes.iloc[0]:.0f} m" if len(altitudes) > altitudes.nunique() == 1 else ""
+
+    @property
+    def off_the_map(self) -> str:
+        """Where the distant servers are, as a sentence, or empty."""
+        places = [
+            f"{shorten(name, 18)}, {prefixed('', 'm', offset).quantity(math.hypot(*offset))} "
+            + _COMPASS[round(math.atan2(offset[1], offset[0]) / (math.pi / 4)) % 8]
+            for name, offset in self.distant.items()
+        ]
+        return f"Off the map: {few(places, 2)}." if places else ""
 
     @property
     def moving(self) -> list[str]:
@@ -55,15 +90,31 @@ def read_scene(folder: ResultFolder, point: int) -> Scene:
     nodes = (
         nodes[nodes["kind"].isin(list(_MARKERS))].dropna(subset=["x_m", "y_m"]).set_index("node")
     )
+    columns = ["time_s", "node", "x_m", "y_m", "z_m", "serving", "up"]
+    tracks = pd.DataFrame(columns=columns)
+    if folder.tracks is not None:
+        tracks = folder.tracks.frame(point, columns, optional=["battery_j"])
+    distant = _distant_servers(nodes)
+    nodes = nodes.drop(list(distant))
     hosts = nodes.index[nodes["kind"] != "terminal"]
     colors = {name: NODE_COLORS[index % len(NODE_COLORS)] for index, name in enumerate(hosts)}
     nodes["color"] = [
         colors.get(name) or colors.get(serving, FAINT) for name, serving in nodes["serving"].items()
     ]
-    columns = ["time_s", "node", "x_m", "y_m", "z_m", "serving", "up"]
-    if folder.tracks is None:
-        return Scene(nodes, pd.DataFrame(columns=columns))
-    return Scene(nodes, folder.tracks.frame(point, columns, optional=["battery_j"]))
+    return Scene(nodes, tracks[tracks["node"].isin(nodes.index)], distant)
+
+
+def _distant_servers(nodes: pd.DataFrame) -> dict[str, np.ndarray]:
+    positions = nodes[["x_m", "y_m"]].astype(float)
+    is_remote = (nodes["kind"] == "server") & ~nodes.index.isin(nodes["serving"])
+    near = positions[~is_remote]
+    reach_m = _FARTHEST_SPANS * (near.max() - near.min()).max()
+    offsets = positions[is_remote] - (near.max() + near.min()) / 2
+    return {
+        str(name): offset.to_numpy()
+        for name, offset in offsets.iterrows()
+        if 0 < reach_m < math.hypot(*offset)
+    }
 
 
 def map_charts(folder: ResultFolder) -> Iterator[Chart]:
@@ -103,6 +154,8 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
         axes.set(xlim=xlim, ylim=ylim, xlabel=f"East ({scale.unit})")
         axes.set_ylabel(f"North ({scale.unit})" if index % columns == 0 else "")
         axes.grid(False)
+        if scene.distant:
+            axes.text(0.02, 0.012, scene.off_the_map, transform=axes.transAxes, **_SMALL)
         if len(scenes) > 1:
             title = f"{lineup.title}: {listed(names)}" if lineup.title else ", ".join(names)
             axes.set_title(shorten(title, 100 // columns))
@@ -157,9 +210,9 @@ def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
             linewidths=0.5,
             zorder=3 if is_terminal else 4,
         )
-        handles[_KIND_NAMES[str(kind)]] = Line2D(
-            [], [], color=FAINT, marker=marker, ls="none", ms=5
-        )
+        height = f" at {scene.shared_altitude}" if kind == "uav" and scene.shared_altitude else ""
+        symbol = Line2D([], [], color=FAINT, marker=marker, ls="none", ms=5)
+        handles[_KIND_NAMES[str(kind)] + height] = symbol
     handles |= _draw_tracks(axes, scene, factor) or _draw_association(axes, nodes)
     covering = nodes.assign(radius=nodes["range_m"].astype(float) * factor).dropna(subset="radius")
     if len(covering):
@@ -185,8 +238,14 @@ def _name_hosts(
     metres_per_in = max(high - low) / width_in
     drawn = [scene.nodes, scene.tracks[scene.tracks["node"].isin(scene.moving)].iloc[::3]]
     taken = np.concatenate([table[["x_m", "y_m"]].to_numpy(float) for table in drawn])
+    if not scene.moving:
+        links = _uplinks(scene.nodes, ["x_m", "y_m"])
+        along = np.linspace(links[:, 0], links[:, 1], 30)
+        taken = np.vstack([taken, along.reshape(-1, 2)])
     for name, host in hosts.iterrows():
-        text = shorten(str(name), 18) + (f", {host['z_m']:.0f} m" if host["kind"] == "uav" else "")
+        text = shorten(str(name), 18)
+        if host["kind"] == "uav" and not scene.shared_altitude:
+            text += f", {host['z_m']:.0f} m"
         here = host[["x_m", "y_m"]].to_numpy(float)
         half = np.array([0.022 * len(text), 0.05]) * metres_per_in
         centres = here + np.array(list(_SIDES)) * (half + 0.07 * metres_per_in)
@@ -197,16 +256,21 @@ def _name_hosts(
         label = axes.annotate(
             text, tuple(here * factor), (5 * east, 5 * north), textcoords="offset points"
         )
-        label.set(fontsize=7, ha=ha, va=va, zorder=5, in_layout=False)
+        label.set(ha=ha, va=va, **_SMALL)
         taken = np.vstack([taken, centres[best] + np.outer([-0.8, 0, 0.8], [half[0], 0])])
+
+
+def _uplinks(nodes: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    """For each terminal that is served, its position and its server's."""
+    served = nodes[nodes["serving"].isin(nodes.index)]
+    return np.stack([served[columns], nodes.loc[served["serving"], columns]], axis=1).astype(float)
 
 
 def _draw_association(axes: Axes, nodes: pd.DataFrame) -> dict[str, Artist]:
     served = nodes[nodes["serving"].isin(nodes.index)]
     if served.empty:
         return {}
-    ends = [served[["x", "y"]], nodes.loc[served["serving"], ["x", "y"]]]
-    links = list(np.stack(ends, axis=1))
+    links = list(_uplinks(nodes, ["x", "y"]))
     width = 0.6 if len(served) < 200 else 0.15
     axes.add_collection(LineCollection(links, colors=list(served["color"]), lw=width, alpha=0.6))
     return {"uplink": Line2D([], [], color=FAINT, linewidth=0.6)}
@@ -224,7 +288,7 @@ def _draw_tracks(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
     axes.add_collection(
         LineCollection(
             [positions[rows[name]] for name in moving.index],
-            colors=list(moving["color"].mask(on_ground, FAINT)),
+            colors=list(moving["color"].mask(on_ground, "#b4b4b4")),
             linewidths=np.where(on_ground, 0.4, 1.0 if len(moving) < 100 else 0.5),
         )
     )

@@ -12,8 +12,8 @@ from sim.report.animation import animation
 from sim.report.chart import Chart
 from sim.report.folder import ResultFolder
 from sim.report.style import COLUMN_IN
-from sim.report.verdict import Contest, contests, few, headline, overload_warning, ranking_scale
-from sim.report.wording import metric_scale
+from sim.report.verdict import Contest, contests, headline, overload_warning, ranking_scale
+from sim.report.wording import few, metric_scale
 
 MOST_ROWS = 1000
 

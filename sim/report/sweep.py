@@ -61,7 +61,7 @@ class Sweep:
             (setting_name(axis.name) for axis in self.line_axes if not axis.is_policy), None
         )
         self._chosen = dict(self._parse_choice(choice) for choice in at)
-        self.focus = {axis.name: _middle(axis) for axis in axes} | self._chosen
+        self.focus = {axis.name: axis.middle for axis in axes} | self._chosen
         every_line = {self._name(place): place for place in places(self.line_axes)}
         self.line_count = len(every_line)
         self.lines = self._best_lines(every_line)
@@ -98,7 +98,7 @@ class Sweep:
     def lineup(self, usable: Callable[[int], bool] = lambda point: True) -> Lineup:
         """The policies at the focus; without policies, some values of the swept setting.
 
-        Pictures are kept for the first points only, so if `usable` refuses some at the focus,
+        Pictures are kept for some points only, so if `usable` refuses some at the focus,
         the nearest setting at which it accepts the most stands in.
         """
         varied, members, title = self.line_axes, self.lines, self.line_title
@@ -191,10 +191,6 @@ def _comparable(text: str) -> tuple[float | None, str]:
     except ValueError:
         pass  # Such as 1.2.3, which is a name.
     return None, text.casefold()
-
-
-def _middle(axis: Axis) -> int:
-    return int(np.argsort(axis.labels)[len(axis) // 2]) if axis.is_numeric else 0
 
 
 def _at(settings: str) -> str:

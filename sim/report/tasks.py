@@ -102,8 +102,8 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     left_out = folder.not_finished()[list(lineup.points.values())]
     if left_out.any():
         side = axes.secondary_yaxis("right")
-        side.set_yticks(range(len(rows)), [f"{100 * share:.1f}" for share in left_out])
-        side.set_ylabel("Not finished (%)" if len(rows) > 3 else "Not\nfinished\n(%)", fontsize=8)
+        side.set_yticks(range(len(rows)), [f"{100 * share:.1f} %" for share in left_out])
+        side.set_ylabel("Not finished" if len(rows) > 2 else "Not\nfinished", fontsize=8)
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)
         caption += " On the right is the share of tasks that never finished, and so do not count."

@@ -45,7 +45,7 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     if end_s <= start_s:
         return
     tasks = tasks[(tasks["arrival_s"] <= end_s) & (tasks["server_end_s"] >= start_s)].copy()
-    scale = prefixed(f"Time after t = {start_s:.6g} s", "s", [end_s - start_s])
+    scale = prefixed(f"Time from {start_s:.6g} s into the run", "s", [end_s - start_s])
     instants = [
         name for name in tasks.columns if name.endswith(("_queued_s", "_start_s", "_end_s"))
     ]
@@ -63,17 +63,16 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
         return
     lanes_in = 0.1 + 0.19 * len(lanes)
     figure, (busy, waiting) = new_figure(
-        2, width_in=PAGE_IN, height_in=lanes_in + 1.6, height_ratios=[lanes_in, 0.8], sharex=True
+        2, width_in=PAGE_IN, height_in=lanes_in + 1.75, height_ratios=[lanes_in, 0.95], sharex=True
     )
     classes = [name for name in folder.class_names if name in set(tasks["task"])]
-    handles = _draw_service(busy, list(lanes.values()), classes)
+    length = (end_s - start_s) * scale.factor
+    handles = _draw_service(busy, list(lanes.values()), classes, length)
     name_rows(busy, list(lanes))
     busy.yaxis.grid(False)
     own = tasks[tasks["terminal"].isin(terminals)]
-    _draw_queues(
-        waiting, [own, own, tasks[tasks["server"] == server]], (end_s - start_s) * scale.factor
-    )
-    waiting.set(xlabel=scale.label, xlim=(0, (end_s - start_s) * scale.factor))
+    _draw_queues(waiting, [own, own, tasks[tasks["server"] == server]], length)
+    waiting.set(xlabel=scale.label, xlim=(0, length))
     legend_above(figure, handles)
     subject = f"{server} and the terminals that send it most" if server else "The busiest terminals"
     caption = (
@@ -120,7 +119,7 @@ def _stretch(tasks: pd.DataFrame) -> tuple[float, float]:
     start_s, end_s = shown["arrival_s"].min(), shown["arrival_s"].max()
     served_s = shown[[f"{place}_s" for place in _PLACES]].sum(axis=1).mean()
     # A burst needs room to be served, and among rare arrivals brief tasks would be too thin to see.
-    length_s = np.clip(end_s - start_s, 4 * served_s, 100 * served_s)
+    length_s = np.clip(end_s - start_s, 4 * served_s, 50 * served_s)
     if not length_s:
         return start_s, start_s
     step_s = 10.0 ** math.floor(math.log10(length_s / 6))  # Start at a round time, for the label.
@@ -128,7 +127,7 @@ def _stretch(tasks: pd.DataFrame) -> tuple[float, float]:
 
 
 def _draw_service(
-    axes: Axes, lanes: Sequence[tuple[str, pd.DataFrame]], classes: Sequence[str]
+    axes: Axes, lanes: Sequence[tuple[str, pd.DataFrame]], classes: Sequence[str], length: float
 ) -> dict[str, Artist]:
     colors = dict(zip(classes[:MOST_CLASSES], PALETTE, strict=False))
     handles: dict[str, Artist] = {name: Patch(color=color) for name, color in colors.items()}
@@ -145,15 +144,13 @@ def _draw_service(
             for start, end, top in zip(starts, ends, tops, strict=True)
         ]
         faces = [colors.get(task, INK) for task in served["task"]]
-        axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors="white", lw=0.3))
+        # A white edge parts neighbours, but would wipe out a brief task.
+        edges = np.where(ends - starts > length / 300, "white", faces)
+        axes.axhspan(lane - 0.36, lane + 0.36, color="#f4f4f4", linewidth=0, zorder=0)
+        axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors=edges, lw=0.3))
         failed = tasks[tasks["status"].isin(["dropped", "lost"]) & (_last_place(tasks) == place)]
         if len(failed):
-            cross: dict[str, Any] = {
-                "color": INK,
-                "marker": "x",
-                "linestyle": "none",
-                "markeredgewidth": 0.8,
-            }
+            cross: dict[str, Any] = {"color": INK, "marker": "x", "ls": "none", "mew": 0.8}
             axes.plot(failed["server_end_s"], [lane] * len(failed), **cross)
             handles["dropped or lost"] = Line2D([], [], **cross)
     return handles
@@ -187,14 +184,15 @@ def _draw_queues(axes: Axes, tasks: Sequence[pd.DataFrame], end: float) -> None:
     axes.stackplot(
         table.index,
         table.T,
-        labels=list(lengths),
+        labels=[name if table[name].any() else "" for name in lengths],
         colors=STAGE_COLORS[::2],
         step="post",
         linewidth=0,
     )
     axes.set(ylabel="Tasks waiting", ylim=(0, 1.05 * max(table.sum(axis=1).max(), 1)))
     axes.locator_params(axis="y", integer=True, nbins=4)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, borderaxespad=0)
+    if table.any(axis=None):
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, borderaxespad=0)
 
 
 def _natural(name: str) -> tuple[int, str]:

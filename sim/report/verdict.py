@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sim.report.folder import ResultFolder
-from sim.report.wording import Scale, in_sentence, listed, metric_scale
+from sim.report.wording import Scale, few, in_sentence, listed, metric_scale
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,10 @@ def headline(folder: ResultFolder, results: Sequence[Contest]) -> str:
         return _one_setting(results[0], best, scale)
     won = [contest for contest in results if contest.is_won]
     if not won:
-        return f"At none of the {len(results)} settings has one policy {best} by more than noise."
+        beaten = Counter(rival.name for one in results for rival in one.rivals if rival.beaten)
+        losers = few([f"{name} at {count:,}" for name, count in beaten.most_common()])
+        none = f"No policy has {best} by more than noise at any of the {len(results):,} settings."
+        return f"{none} Beaten by more than noise: {losers}." if beaten else none
     rest = len(results) - len(won)
     undecided = f" At the other {rest} the lead is within noise." if rest else ""
     return f"{_leaders(won, len(results), f'{best}, by more than noise,')}.{undecided}"
@@ -133,8 +136,3 @@ def _leaders(led: Sequence[Contest], settings: int, best: str) -> str:
     if rest := sum(count for _, count in others[3:]):
         parts.append(f"others at {rest:,}")
     return listed(parts)
-
-
-def few(names: list[str], most: int = 4) -> str:
-    """The first names, and how many more there are."""
-    return listed([*names[:most], f"{len(names) - most} more"] if len(names) > most else names)

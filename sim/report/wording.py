@@ -41,6 +41,8 @@ _SETTINGS = {
     ("arrivals", "rate"): "Arrival rate per terminal",
     ("arrivals", "interval"): "Time between arrivals",
     ("channel", "rate"): "Link rate",
+    ("outages", "duration"): "Length of the outage",
+    ("outages", "start"): "Start of the outage",
 }
 _MEMBERS = {"terminals": "terminal", "uavs": "UAV", "servers": "server", "satellites": "satellite"}
 _PREFIXES = {-3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T"}
@@ -114,7 +116,7 @@ def metric_scale(metric: str, values: ArrayLike) -> Scale:
 
 def setting_name(path: str) -> str:
     """`uavs.relay.bandwidth` as a reader would say it: UAV bandwidth."""
-    keys = path.split(".")
+    keys = [key for key in path.split(".") if not key.isdecimal()] or [path]
     if name := _SETTINGS.get((keys[-2], keys[-1]) if len(keys) > 1 else ("", "")):
         return name
     if keys[0] in _MEMBERS and len(keys) > 2:
@@ -136,3 +138,8 @@ def in_sentence(name: str) -> str:
 def listed(names: Sequence[str]) -> str:
     """a, b and c."""
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def few(names: list[str], most: int = 4) -> str:
+    """The first names, and how many more there are."""
+    return listed([*names[:most], f"{len(names) - most} more"] if len(names) > most else names)

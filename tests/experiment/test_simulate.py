@@ -13,10 +13,13 @@ from scipy import stats
 
 from sim.experiment import records
 from sim.experiment.api import simulate
+from sim.experiment.axes import central_points, sweep_columns
+from sim.experiment.planning import plan
 from sim.experiment.results import Results
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.scenario.loading import load
+from sim.scenario.schema import Settings
 
 RATE = "terminals.camera.arrivals.rate"
 
@@ -80,6 +83,34 @@ def test_odd_labels_stay_text(study):
     assert list(results.summary["sweep.tasks"]) == labels
     assert list(results.tasks["sweep.tasks"].unique()) == labels
     assert (results.folder / "summary.csv").read_text().splitlines()[1].startswith("'=1+1,")
+
+
+def test_an_axis_can_be_named_like_any_column(study):
+    data = load(study, {"objective": {"latency": "1/s"}, "uavs.relay.battery": "1 kJ"}).data
+    data["uavs"]["relay"]["energy"] = {"idle": "1 W"}
+    results = simulate(data | {"replications": 1, "sweep": {"policies.scheduler": ["fcfs", "edf"]}})
+    found = plan(data | {"sweep": None}, RATE, ("1/s", "2/s"), 1, max_replications=5, workers=1)
+    tables = [found.answers, found.probes, *map(pd.read_parquet, results.folder.glob("*.parquet"))]
+    tables += map(pd.read_csv, results.folder.glob("*.csv"))
+    names = {name for table in tables for name in table} - {"policies.scheduler"}
+    assert {"cost", "battery_j", "best_point", "verdict"} < names
+    for name in names - set(Settings.model_fields):
+        (column,) = sweep_columns(load(swept(study, {name: {"a": {"seed": 1}}})))
+        assert column.name == f"sweep.{name}"
+
+
+def test_named_alternatives_are_compared_where_no_policy_is_swept(study):
+    designs = {
+        "one": {"uavs": {"relay": {"workers": 1}}},
+        "two": {"uavs": {"relay": {"workers": 2}}},
+    }
+    comparisons = simulate(swept(study, {"design": designs})).comparisons
+    assert comparisons[["best", "other", "beyond_noise"]].to_numpy().tolist() == [["two", "one", 1]]
+
+
+def test_every_policy_keeps_pictures_at_the_middle_of_a_long_sweep(study):
+    sweep = {"policies.scheduler": ["fcfs", "edf", "sjf"], "seed": [9, 1, 3, 7, 5, 11, 0]}
+    assert central_points(sweep_columns(load(swept(study, sweep))), 3) == {4, 11, 18}
 
 
 def test_a_run_without_tasks(study):

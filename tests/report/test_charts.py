@@ -6,9 +6,11 @@ import pytest
 
 from sim.report import folder as folder_module
 from sim.report.build import figures
+from sim.report.course import course_charts
 from sim.report.energy import pareto_front
 from sim.report.folder import ResultFolder
 from sim.report.metrics import metric_charts
+from sim.report.network import map_charts
 from sim.report.tally import tally
 from sim.report.tasks import task_charts
 from sim.report.timeline import queue_length
@@ -159,6 +161,27 @@ def test_energy_battery_and_causes_of_loss(run):
     assert found["energy_by_use"].axes[0].patches[-1].get_width() == pytest.approx(15)
     # Offloading is quicker only among the tasks that it finished, so it is kept off the front.
     assert found["pareto"].axes[0].lines[-1].get_ydata() == pytest.approx([40])
+
+
+def test_an_outage_shows_as_a_dip_over_time(run):
+    changes = {"duration": "20 s", "terminals.camera.arrivals.interval": "100 ms"}
+    changes |= {"tasks.job.deadline": "95 ms", "on_late": "abort"}
+    changes |= {"uavs.relay.outages": [{"start": "5 s", "duration": "2.5 s"}]}
+    (chart,) = course_charts(ResultFolder(run(changes | {"refresh.handover": "10 ms"})))
+    time_s, share = chart.figure.axes[0].lines[0].get_data()
+    assert list(time_s[:3]) == [1.25, 3.75, 6.25]
+    assert list(share) == [100, 100, 0, 100, 100, 100, 100, 100]
+
+
+def test_a_distant_server_is_named_and_does_not_shrink_the_map(run):
+    folder = run(
+        servers={"shore": {"positions": [[150, "-90 km"]]}},
+        links={"down": {"between": ["relay", "shore"], "rate": "1 Mbit/s"}},
+    )
+    (chart,) = map_charts(ResultFolder(folder))
+    (axes,) = chart.figure.axes
+    assert axes.get_ylim()[0] > -1000
+    assert "Off the map: shore-0, 90.2 km south." in texts(axes.texts)
 
 
 def test_satellite_passes_reach_their_highest_elevation(run):

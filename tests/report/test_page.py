@@ -130,8 +130,9 @@ def two_policies(run):
             "At the other 2 the lead is within noise.",
         ),
         (
-            [(0, "a", "b", -1, False), (1, "b", "a", -1, False)],
-            "At none of the 2 settings has one policy the lowest mean latency by more than noise.",
+            [(0, "a", "b", -1, False), (0, "a", "c", -2, True), (1, "b", "a", -1, False)],
+            "No policy has the lowest mean latency by more than noise at any of the 2 settings. "
+            "Beaten by more than noise: c at 1.",
         ),
     ],
 )

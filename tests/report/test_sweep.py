@@ -10,9 +10,9 @@ from sim.report.sweep import Sweep, evenly, typed_numbers
 
 def axis(name, labels, texts=None):
     is_policy = name.startswith("policies") and isinstance(labels[0], str)
-    return Axis(
-        name=name, labels=labels, texts=texts or list(map(str, labels)), is_policy=is_policy
-    )
+    middle = 0 if isinstance(labels[0], str) else labels.index(sorted(labels)[len(labels) // 2])
+    texts = texts or list(map(str, labels))
+    return Axis(name=name, labels=labels, texts=texts, is_policy=is_policy, middle=middle)
 
 
 def sweep(*axes, at=()):

@@ -49,6 +49,7 @@ def test_numbers(scale, value, half_width, text):
         ("uavs.relay.bandwidth", "UAV bandwidth"),
         ("terminals.camera.count", "Number of terminals"),
         ("tasks.alert.deadline", "Alert deadline"),
+        ("uavs.relay.outages.0.duration", "Length of the outage"),
         ("on_late", "On late"),
     ],
 )
