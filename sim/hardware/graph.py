@@ -105,7 +105,10 @@ def _steps_on_data(
 
 
 def _name_blocks(blocks: Sequence[Sequence[Operation]]) -> list[str]:
-    """Name a block after the widest module that holds its last heavy step and no other block's."""
+    """Name a block after the widest module that holds its last heavy step and no other block's.
+
+    The block that ends a numbered module takes that name, as it would in a coarser profile.
+    """
     anchors = [[step for step in block if step.is_heavy] or block[:1] for block in blocks]
     blocks_in: dict[str, set[int]] = defaultdict(set)
     for index, steps in enumerate(anchors):
@@ -113,9 +116,14 @@ def _name_blocks(blocks: Sequence[Sequence[Operation]]) -> list[str]:
             for scope in step.scopes:
                 blocks_in[scope].add(index)
     names, uses = [], Counter[str]()
-    for steps in anchors:
-        last = steps[-1]
-        name = next((scope for scope in last.scopes if len(blocks_in[scope]) == 1), last.name)
+    for index, steps in enumerate(anchors):
+        ended = [scope for scope in steps[-1].scopes if max(blocks_in[scope]) == index]
+        fitting = (
+            scope
+            for scope in ended
+            if len(blocks_in[scope]) == 1 or scope.rpartition(".")[2].isdecimal()
+        )
+        name = next(fitting, steps[-1].name)
         uses[name.casefold()] += 1
         repeat = uses[name.casefold()]
         names.append(name if repeat == 1 else f"{name}#{repeat}")

@@ -78,6 +78,14 @@ def test_a_cut_falls_only_where_one_tensor_is_in_flight(wiring, expected):
     assert torch_sizes(Three(wiring), 1, 4) == expected
 
 
+def test_the_block_that_ends_a_numbered_module_takes_its_name():
+    def in_turn(net, x):
+        return net.c(net.b(net.a(x)))
+
+    model = nn.Sequential(Three(in_turn), nn.Linear(2, 4), Three(in_turn))
+    assert list(torch_sizes(model, 1, 4)) == ["0.a", "0.b", "0", "1", "2.a", "2.b", "2"]
+
+
 class Costly(nn.Linear):
     """Moves a clock on, so that the right times are known exactly."""
 
