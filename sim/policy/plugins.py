@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from sim.inputs.errors import InputError
-from sim.inputs.model import missing_file
+from sim.inputs.text import missing_file
 
 _loaded: dict[Path, bytes] = {}
 

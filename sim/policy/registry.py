@@ -67,11 +67,11 @@ def find(kind: str, name: str, also: Iterable[str] = ()) -> Factory:
     """The function or class. `also` has further names to suggest for a misspelt one."""
     key = kind, name.casefold()
     if key[1] in BUILTIN[kind]:
-        return resolve_name(BUILTIN[kind][key[1]])  # type: ignore[no-any-return]
+        return resolve_name(BUILTIN[kind][key[1]])
     if key in _registered:
         return _registered[key]
     if key in _installed():
-        return _installed()[key].load()  # type: ignore[no-any-return]
+        return _installed()[key].load()
     cause = unknown(kind, name, (*also, *names(kind)))
     raise KeyProblem((), cause if "did you mean" in cause else f"{cause}, or add it with --plugin")
 
@@ -96,7 +96,8 @@ def build(
 
 
 class _Parameters(Model):
-    model_config = ConfigDict(arbitrary_types_allowed=True)
+    # Looking for docstrings would search the call stack for a source that is not there.
+    model_config = ConfigDict(arbitrary_types_allowed=True, use_attribute_docstrings=False)
 
 
 @lru_cache(maxsize=256)

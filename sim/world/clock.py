@@ -34,7 +34,7 @@ class Clock:
         self.now = 0
         self.picks: list[Station] = []
 
-    def at(self, time: int, priority: int, action: Callable[[], object]) -> None:
+    def at(self, time: int, priority: int, action: Callable[[], Any]) -> None:
         alarm = Alarm(self.env)
         alarm.callbacks = [lambda _: action()]
         self.env.schedule(alarm, priority, time - self.now)

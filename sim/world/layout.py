@@ -73,7 +73,8 @@ def _servers(
     cast: Cast, clock: Clock, kind: str, name: str, spec: Computer, first: int
 ) -> list[Server]:
     scheduler = cast.scheduler("server", spec.policies)
-    rules = queue_rules(cast.settings, spec.capacity) | {"workers": spec.workers}
+    rules = queue_rules(cast.settings, spec.capacity)
+    rules["workers"] = spec.workers
     members = [Server(clock, kind, name, k, first + k, spec) for k in range(spec.size)]
     for server in members:
         if spec.sharing == "equal":

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from sim.world.costs import Kind, Options
     from sim.world.energy import Meter
     from sim.world.network import Network
-    from sim.world.radio import Cell, Link
+    from sim.world.propagation import Link
+    from sim.world.radio import Cell
 
 
 def _free(_: float) -> float:
@@ -107,8 +108,9 @@ class Terminal(Node):
         self.uplink.expected_rate = self.rate_bps
 
     def link_toward(self, server: Server | None) -> Link | None:
-        links = self.links
-        return (server and links.get(server)) or (self.serving and links[self.serving])
+        if server in self.links:
+            return self.links[server]
+        return self.links[self.serving] if self.serving else None
 
     def rate_bps(self, server: Server | None = None) -> float:
         link = self.link_toward(server)

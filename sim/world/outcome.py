@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -85,7 +85,7 @@ class Window:
         """A row for each node, and a column for each use."""
         nodes, nothing = self._network.nodes, [0.0] * len(USES)
         first = np.array([self._first.spent_j.get(node, nothing) for node in nodes])
-        return np.array([self._last.spent_j[node] for node in nodes]) - first  # type: ignore[no-any-return]
+        return np.array([self._last.spent_j[node] for node in nodes]) - first
 
     def metrics(self, records: Records, tasks: pa.Table) -> dict[str, float]:
         settings, network = self._settings, self._network
@@ -122,7 +122,7 @@ class Window:
         nodes = network.nodes
         starts = [node.start for node in nodes]
         serving = [server and server.name for server in self._serving]
-        numbers = {
+        numbers: dict[str, Any] = {
             **dict(zip(("x_m", "y_m", "z_m"), zip(*starts, strict=True), strict=True)),
             "range_m": [getattr(node.spec, "range", None) for node in nodes],
             "utilisation": [self._utilisation(node.processor) for node in nodes],

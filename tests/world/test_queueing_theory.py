@@ -50,7 +50,7 @@ def test_bernoulli_d_1():
 
 def test_cobhams_priorities():
     table = tasks(
-        duration="900000 s",
+        duration="1800000 s",
         terminal=poisson(0.5) | {"mix": {"high": 0.6, "low": 0.4}},
         tasks={
             "high": {"server_time": "1 s", "priority": 0},
