@@ -124,6 +124,9 @@ class WorldEnv(gymnasium.Env[Any, Any]):
     end of the run truncates, and repeats the last observation, since no decision follows.
     """
 
+    exported_as: tuple[str, str] | None = None
+    """For `sim.training.sb3.export`, where a built-in policy can see what the agent saw."""
+
     def __init__(
         self,
         scenario: Source,

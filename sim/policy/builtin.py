@@ -28,7 +28,8 @@ BUILTIN: dict[str, dict[str, str]] = {
         min_latency="min_latency",
         queue_aware="queue_aware",
     )
-    | _within(f"{_LEARNED}.a3c_ppo", ppo="Ppo", ppo_queue="PpoQueue"),
+    | _within(f"{_LEARNED}.a3c_ppo", ppo="Ppo", ppo_queue="PpoQueue")
+    | _within(f"{_LEARNED}.env_agents", agent="CutAgent"),
     "allocator": _within(
         "sim.policies.allocators",
         equal="Equal",
@@ -36,7 +37,8 @@ BUILTIN: dict[str, dict[str, str]] = {
         random="random",
         optimal="optimal",
     )
-    | _within(f"{_LEARNED}.a3c_ppo", a3c="A3c"),
+    | _within(f"{_LEARNED}.a3c_ppo", a3c="A3c")
+    | _within(f"{_LEARNED}.env_agents", agent="ShareAgent"),
     "association": _within("sim.policies.association", nearest="nearest", min_cost="min_cost"),
     "placement": _within(
         "sim.policies.placement",

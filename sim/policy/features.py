@@ -25,7 +25,7 @@ QUEUE_FEATURES = 12
 LINK_FEATURES = 4
 _NEVER_S = 1e9  # For a time that is infinite, such as an upload without a link.
 _TINY = 1e-12
-_NEIGHBOURS = 4  # Looked at for a decision, so that its cost does not grow with the cell.
+_NEIGHBOURS = 8  # Looked at for a decision, so that its cost does not grow with the cell.
 
 
 def cut_times_s(options: OptionsView, cuts: int = 0) -> Floats:
