@@ -102,7 +102,9 @@ class Recording:
         """The last sample holds for the usual gap between samples."""
         assert self.times_s is not None
         gaps_s = np.diff(self.times_s)
-        return float(self.times_s[-1] + np.quantile(gaps_s, 0.5, method="lower")) if len(gaps_s) else 0
+        return (
+            float(self.times_s[-1] + np.quantile(gaps_s, 0.5, method="lower")) if len(gaps_s) else 0
+        )
 
 
 def window_statistics(values: Floats, window: int) -> list[Floats]:

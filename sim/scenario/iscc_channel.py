@@ -67,20 +67,29 @@ class MeasuredChannel(Model):
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
-        _read(self.file, self.quantity, self.columns)
+        _campaign(self.file, self.quantity, self.columns)
         return self
 
     def replay(self, uniforms: Floats, slots: NDArray[np.int64], slot_s: float) -> Floats:
         """The quantity as (slots, episodes), from recordings and starts that `uniforms` choose."""
-        recordings = _read(self.file, self.quantity, self.columns)
+        recordings, ends = _campaign(self.file, self.quantity, self.columns)
+        chosen = np.searchsorted(ends, uniforms[0] * ends[-1], side="right")
         stretches = [
-            recordings[int(which * len(recordings))].replay(where, slots, slot_s)
-            for which, where in uniforms.T
+            recordings[which].replay(where, slots, slot_s)
+            for which, where in zip(chosen, uniforms[1], strict=True)
         ]
         return np.stack(stretches, axis=1)
 
 
 @parsed_once
+def _campaign(
+    path: Path, quantity: str, columns: MeasuredColumns
+) -> tuple[list[Recording], NDArray[np.int64]]:
+    """With the running count of samples: a stray row must not weigh as much as a whole flight."""
+    recordings = _read(path, quantity, columns)
+    return recordings, np.cumsum([len(recording.values) for recording in recordings])
+
+
 def _read(path: Path, quantity: str, columns: MeasuredColumns) -> list[Recording]:
     names, low, high, rule = _QUANTITIES[quantity]
     if path.suffix.lower() == ".npy":

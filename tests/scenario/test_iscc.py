@@ -86,6 +86,13 @@ def test_an_episode_stays_within_one_recording(tmp_path, content):
     assert seen == {frozenset([1]), frozenset([10])}
 
 
+def test_recordings_are_replayed_in_proportion_to_their_samples(tmp_path):
+    content = "link,snr\nNorth,10\n" + "north,0\n" * 19
+    model = validate(Iscc, {"channel": trace(tmp_path, content)})
+    drawn = model.episodes([np.random.default_rng(seed) for seed in range(1000)], 1)
+    assert np.mean(drawn.snr[0] == 10) == pytest.approx(0.05, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("content", "quantity", "cause"),
     [
