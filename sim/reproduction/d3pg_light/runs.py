@@ -18,7 +18,13 @@ from sim.training.recipe import Recipe
 PAPER_SCENARIO, STALE_SCENARIO = "iscc_single_uav", "iscc_stale_channel"
 LIGHT = "d3pg_light"
 BASELINES = ("d3pg", "td3", "ddpg")
-ABLATIONS = {"no_ags": "ags=false", "no_iff": "iff=false", "no_lstm": "lstm=false"}
+ABLATIONS = {
+    "no_ags": ["ags=false", "noise=0.05"],  # Plain Gaussian noise, as tuned for the baselines.
+    "no_iff": ["iff=false"],
+    "no_lstm": ["lstm=false"],
+}
+# Learning to filter reports takes a gradient through more slots than they are late by.
+LONG_SEQUENCES = ("sequence=8", "batch=16")
 HEURISTICS = ("greedy", "drift_plus_penalty", "constant", "random")
 WEIGHTS = {
     "w_d=0.8": "delay=0.8",
@@ -52,9 +58,9 @@ def variants() -> list[Variant]:
         *(Variant("base", name, algorithm=name) for name in HEURISTICS),
         *(Variant("base", name, 5, name) for name in (LIGHT, *BASELINES)),
         *(Variant("stale", name, 1, name, STALE_SCENARIO) for name in HEURISTICS[:3]),
-        Variant("stale", LIGHT, 5, scenario=STALE_SCENARIO),
-        Variant("stale", "no_lstm", 5, scenario=STALE_SCENARIO, hyper=["lstm=false"]),
-        *(Variant("base", name, 5, hyper=[change]) for name, change in ABLATIONS.items()),
+        Variant("stale", LIGHT, 5, scenario=STALE_SCENARIO, hyper=LONG_SEQUENCES),
+        Variant("stale", "no_lstm", 5, scenario=STALE_SCENARIO, hyper=["lstm=false", "batch=64"]),
+        *(Variant("base", name, 5, hyper=changes) for name, changes in ABLATIONS.items()),
         *(
             Variant(setting, name, seeds, name, settings=[f"iscc.reward.{change}"])
             for setting, change in WEIGHTS.items()

@@ -49,11 +49,11 @@ class Hyperparameters(Model):
     """Slots in a sequence, over which the LSTM's gradient flows."""
     buffer: Total = 100_000
     """Slots kept for replay."""
-    gamma: BelowOne = 0.5
+    gamma: BelowOne = 0.2
     """Discount."""
     actor_rate: Positive = 1e-3
     """Adam's learning rate for the actor."""
-    critic_rate: Positive = 3e-3
+    critic_rate: Positive = 1e-3
     """And for the critics."""
     actor_momentum: BelowOne = 0.0
     """Adam's β1 for the actor. With momentum it overshoots critics that are still changing."""
@@ -92,6 +92,9 @@ _TD3 = {
     "hidden": (256, 256),
     "batch": 128,
     "sequence": 1,
+    "gamma": 0.5,
+    "critic_rate": 3e-3,
+    "noise": 0.05,  # More clips actions to 0, and the huge delays there swamp a squared error.
 }
 _DDPG = _TD3 | {"critics": 1, "policy_delay": 1, "target_noise": 0.0}
 

@@ -66,7 +66,7 @@ def _head(members: int, inputs: int, hidden: tuple[int, int], outputs: int) -> n
     return nn.Sequential(Layer(members, inputs, hidden[0]), Layer(members, *hidden), last)
 
 
-def _centred(values: Tensor) -> Tensor:
+def centred(values: Tensor) -> Tensor:
     """Observations and actions lie mostly in [0, 1], and first layers learn best around 0."""
     return (values - 0.5) * 3
 
@@ -90,7 +90,7 @@ class Trunk(nn.Module):
 
     def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """Rows of features for (slots, batch, 9) observations, and the memory after them."""
-        rows = _centred(observations.flatten(0, 1)).expand(self.members, -1, -1)
+        rows = centred(observations.flatten(0, 1)).expand(self.members, -1, -1)
         if self.fuses:
             channel, queues = rows.split(REPORTED, -1)
             rows = torch.cat([self.channel(channel), self.queues(queues)], -1)
@@ -129,7 +129,7 @@ class Critics(nn.Module):
 
     def forward(self, features: Tensor, actions: Tensor) -> Tensor:
         """The (members, slots, batch) values of (slots, batch, 3) actions."""
-        rows = _centred(actions.flatten(0, 1)).expand(len(features), -1, -1)
+        rows = centred(actions.flatten(0, 1)).expand(len(features), -1, -1)
         values: Tensor = self.head(torch.cat([features, self.encode(rows)], -1))
         return values.view(-1, *actions.shape[:2]).clamp(-self.limit, self.limit)
 
