@@ -1,29 +1,43 @@
-"""CPU time and peak memory of `python -m sim.plot`, for the main job and for ten million tasks."""
+"""The commands around the simulation: start-up, input errors, and figures for large results."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
 ROW_GROUP_ROWS = 262_144
+BAD_INPUT = 2
+THOUSAND_POINTS = {
+    "terminals.camera.arrivals.p": [step / 100 for step in range(1, 51)],
+    "uavs.relay.bandwidth": ["5 MHz", "10 MHz", "20 MHz", "40 MHz"],
+    "policies.scheduler": ["fcfs", "wrt", "wrt_wt", "weighted_priority", "triage"],
+}
 
 
-def run(*arguments: str | Path) -> tuple[float, float]:
-    """The CPU seconds and peak megabytes of a Python command."""
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+def measure(name: str, *arguments: str | Path, expected: int = 0) -> None:
+    """Print the times and peak memory of a `sagsim` command in a new process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "sim", *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if expected else None,
+    )
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    wall_s, cpu_s = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    if os.waitstatus_to_exitcode(status) != expected:
+        sys.exit(f"{arguments} did not end with status {expected}")
+    print(f"{name:<44} {wall_s:6.2f} {cpu_s:6.2f} {usage.ru_maxrss / 1e3:8.0f}", flush=True)
 
 
 def repeat_tasks(path: Path, total: int) -> None:
     """Repeat each point's tasks as further replications, which is quicker than simulating them."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
     tasks = pq.read_table(path)
     points = pc.unique(tasks["point"]).to_pylist()
     column = tasks.schema.get_field_index("replication")
@@ -39,19 +53,29 @@ def repeat_tasks(path: Path, total: int) -> None:
 
 
 def main() -> None:
+    print(f"{'':<44} wall s  CPU s  peak MB")
+    measure("--help", "run", "--help")
+    measure("check", "check", "sagsin_3uav")
+    run = ("run", "sagsin_3uav")
+    measure("An input error in run", *run, "--set=policies.scheduler=efd", expected=BAD_INPUT)
+    question = ("--vary=uavs.relay.count", "--between", "3", "8", "--target=99")
+    measure("An input error in plan", "plan", "sagsin_3uav", *question, expected=BAD_INPUT)
     with tempfile.TemporaryDirectory() as scratch:
-        whole, one_load = Path(scratch, "whole"), Path(scratch, "one_load")
-        simulate = ("-m", "sim.run", "sagsin_3uav", "--no-report", "--out")
-        run(*simulate, whole)
+        whole, wide, long = (Path(scratch, name) for name in ("whole", "wide", "long"))
+        measure("The main job, with its report", *run, "--out", whole)
+        measure("  its report alone", "plot", whole)
+        brief = ("--set=duration=1.2 s", "--set=replications=1")
+        sweep = f"--set=sweep={json.dumps(THOUSAND_POINTS)}"
+        measure("1,000 points of 1.2 s, with their report", *run, *brief, sweep, "--out", wide)
+        measure("  their report alone", "plot", wide)
         # With a single load, the close-up figures have to read every task.
-        run(*simulate, one_load, "--set", "terminals.camera.arrivals.p=0.35")
+        one_load = ("--set=terminals.camera.arrivals.p=0.35", "--no-report", "--out", long)
+        subprocess.run(
+            [sys.executable, "-m", "sim", *run, *one_load], check=True, capture_output=True
+        )
         # In a process of its own, or its memory would count towards the peak of later children.
-        run(__file__, one_load / "tasks.parquet")
-        imports_s, _ = run("-c", "import sim.report.build")
-        print(f"Importing the libraries takes {imports_s:.1f} s of each of these.")
-        for name, folder in (("The main job", whole), ("Ten million tasks", one_load)):
-            cpu_s, peak_mb = min(run("-m", "sim.plot", folder) for _ in range(2))
-            print(f"{name:<18} {cpu_s:5.1f} s of CPU {peak_mb:6.0f} MB")
+        subprocess.run([sys.executable, __file__, long / "tasks.parquet"], check=True)
+        measure("The report for ten million tasks", "plot", long)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
     python benchmarks/sweep.py [RUNS]
 
 Each case is `python -m sim.run --no-report` in a new process, so start-up and writing count.
-Needs about 8 GB of temporary disk at the default size, and Linux for the workers' figures.
+Needs ten minutes and 8 GB of temporary disk at the default size,
+and Linux for the workers' figures.
 """
 
 import argparse
@@ -89,7 +90,7 @@ def main() -> None:
     print(f"Runs of {TASKS_IN_A_RUN:,} tasks")
     print("  runs  workers  wall s   CPU s  outside simulation  peak MB")
     walls = []
-    for size, workers in ((runs // 10, 1), (runs, 1), (runs, 2)):
+    for size, workers in ((runs // 10, 1), (runs // 10, 2), (runs, 1)):
         found = measure(size, workers)
         walls.append(found.wall_s)
         print(
@@ -97,7 +98,7 @@ def main() -> None:
             f"  {1 - found.simulation_s / found.cpu_s:18.1%}  {found.peak_mb:7.0f}",
             flush=True,
         )
-    print(f"Speed-up from a second worker: {walls[1] / walls[2]:.2f}x")
+    print(f"Speed-up from a second worker: {walls[0] / walls[1]:.2f}x")
 
 
 if __name__ == "__main__":

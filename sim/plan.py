@@ -118,7 +118,7 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
             crossing = f"the limit lies between {answer['low']:.12g} and {shown(answer['high'])}"
             lines = [f"{limit}, giving {measured(answer)}; {crossing}"]
             if answer["noise_limited"]:
-                lines.append("Noise sets this interval: a longer duration would narrow it.")
+                lines.append("Noise sets this interval: raise --max-replications or the duration.")
             shed = answer["drop_rate"] + answer["lost_rate"] + answer["unfinished_rate"]
             if shed and found.metric.startswith("latency"):
                 lines.append(f"Latency leaves out the {shed:.2%} of tasks that did not finish.")

@@ -5,7 +5,7 @@ generator that yields the runs it needs, so that many searches can share one poo
 """
 
 import math
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations, pairwise
@@ -58,18 +58,18 @@ class Search:
         self.max_replications = max_replications
         self.samples: dict[int, list[float]] = {}  # The caller fills in what `run` asks for.
         self._verdicts: dict[tuple[int, int], Verdict] = {}
+        self._to_meet = FIRST_REPLICATIONS  # Raised once fewer have been seen to mislead.
 
     def run(self) -> Generator[Wanted, None, None]:
-        level = FIRST_REPLICATIONS
-        yield {round(self.steps * k / _SCAN_STEPS): level for k in range(_SCAN_STEPS + 1)}
-        while True:
+        scan = (round(self.steps * k / _SCAN_STEPS) for k in range(_SCAN_STEPS + 1))
+        yield dict.fromkeys(scan, FIRST_REPLICATIONS)
+        confirmed = False
+        while not confirmed:
             for place in (0, self.steps):
                 if len(self._switches()) != 1:
-                    yield from self._judge(place, level)
-            yield from self._narrow(level)
-            if self._is_settled() or level >= self.max_replications:
-                return
-            level = min(2 * level, self.max_replications)
+                    yield from self._judge(place)
+            yield from self._narrow()
+            confirmed = yield from self._confirm()
 
     def verdict(self, place: int) -> Verdict:
         key = place, len(self.samples[place])
@@ -101,15 +101,36 @@ class Search:
             return Crossing(Status.ALWAYS, None, None, monotonic)
         return Crossing(Status.UNCLEAR, None, None, monotonic)
 
-    def _judge(self, place: int, level: int) -> Generator[Wanted, None, Verdict]:
-        """Double the replications at `place`, up to `level`, until its verdict is clear."""
+    def _judge(self, place: int) -> Generator[Wanted, None, Verdict]:
+        """Double the replications at `place` until its verdict is clear or they run out."""
         if place not in self.samples:
             yield {place: FIRST_REPLICATIONS}
-        while self.verdict(place) is Verdict.UNCLEAR and len(self.samples[place]) < level:
-            yield {place: min(2 * len(self.samples[place]), level)}
+        enough = {
+            Verdict.UNCLEAR: self.max_replications,
+            Verdict.MEETS: self._to_meet,
+            Verdict.FAILS: 0,
+        }
+        while (count := len(self.samples[place])) < (most := enough[self.verdict(place)]):
+            yield {place: min(2 * count, most)}
         return self.verdict(place)
 
-    def _narrow(self, level: int) -> Generator[Wanted, None, None]:
+    def _confirm(self) -> Generator[Wanted, None, bool]:
+        """Whether the places that the answer rests on still meet the target with all replications.
+
+        A few runs can miss a rare bad one, such as a layout that crowds one UAV, and their
+        interval then gives no hint of it.
+        """
+        most = self.max_replications
+        for place in [place for pair in self._switches() for place in pair] or (0, self.steps):
+            while self.verdict(place) is Verdict.MEETS and len(self.samples[place]) < most:
+                count = min(2 * len(self.samples[place]), most)
+                yield {place: count}
+                if self.verdict(place) is not Verdict.MEETS:
+                    self._to_meet = max(self._to_meet, count)
+                    return False
+        return True
+
+    def _narrow(self) -> Generator[Wanted, None, None]:
         """Bisect from each side in turn for the last place whose verdict is clear."""
         for side in (0, 1):
             switches = self._switches()
@@ -118,20 +139,21 @@ class Search:
             clear, beyond = switches[0][side], switches[0][1 - side]
             wanted = self.verdict(clear)
             while abs(beyond - clear) > 1 and not self._is_settled():
-                middle = (clear + beyond) // 2
-                if (yield from self._judge(middle, level)) is wanted:
+                middle = self._next_between(*sorted((clear, beyond)))
+                if (yield from self._judge(middle)) is wanted:
                     clear = middle
                 else:
                     beyond = middle
 
+    def _next_between(self, low: int, high: int) -> int:
+        """The place nearest the middle, among those that already have runs if there are any."""
+        middle = (low + high) // 2
+        tried = (place for place in self.samples if low < place < high)
+        return min(tried, key=lambda place: abs(place - middle), default=middle)
+
     def _is_settled(self) -> bool:
         switches = self._switches()
-        if len(switches) == 1:
-            return switches[0][1] - switches[0][0] <= self.width
-        return bool(switches) or not self._unclear((0, self.steps))
-
-    def _unclear(self, places: Iterable[int]) -> list[int]:
-        return [place for place in places if self.verdict(place) is Verdict.UNCLEAR]
+        return len(switches) != 1 or switches[0][1] - switches[0][0] <= self.width
 
     def _switches(self) -> list[tuple[int, int]]:
         """Neighbouring clear probes of which one meets the target and the other fails it."""

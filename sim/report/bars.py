@@ -1,5 +1,6 @@
 """Panels with a row for each policy."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 
@@ -33,12 +34,14 @@ def policy_dots(
     means: ArrayLike,
     half_widths: ArrayLike,
     styles: Mapping[str, PolicyStyle],
+    limits: tuple[float, float] = (-math.inf, math.inf),
 ) -> None:
     """A marker and its interval for each policy. Unlike bars, they need not start from zero."""
     values = zip(names, np.asarray(means, float), np.asarray(half_widths, float), strict=True)
     for row, (name, mean, half) in enumerate(values):
         style = styles[name]
-        axes.plot([mean - half, mean + half], [row, row], color=style.color, marker="|", lw=0.9)
+        ends = np.clip([mean - half, mean + half], *limits)
+        axes.plot(ends, [row, row], color=style.color, marker="|", lw=0.9)
         axes.plot(mean, row, color=style.color, marker=style.marker, markersize=4.5)
     name_rows(axes, names)
 

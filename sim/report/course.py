@@ -1,5 +1,6 @@
 """How tasks fare over the course of a run, in a network that moves, fails or runs down."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,9 +32,10 @@ def course_charts(folder: ResultFolder) -> Iterator[Chart]:
     scale, time = metric_scale(metric, list(means.values())), time_scale(manifest.duration_s)
     figure, (axes,) = new_figure(width_in=PAGE_IN if len(means) > 9 else None)
     middles = (edges_s[:-1] + edges_s[1:]) / 2 * time.factor
+    every = math.ceil(steps / 10)
     for rank, (name, values) in enumerate(means.items()):
         line = lineup.styles[name].line
-        axes.plot(middles, values * scale.factor, markevery=(rank % 4, 4), **line)
+        axes.plot(middles, values * scale.factor, markevery=(rank % every, every), **line)
     axes.set(xlabel=f"Time of arrival ({time.unit})", ylabel=scale.label)
     axes.set_xlim(edges_s[[0, -1]] * time.factor)
     if len(means) > 1:

@@ -17,7 +17,15 @@ from sim.report.folder import NOT_FINISHED, ResultFolder
 from sim.report.manifest import Axis
 from sim.report.style import PAGE_IN, legend_above, new_figure, policy_handles, shorten
 from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
-from sim.report.wording import METRICS, Scale, in_sentence, metric_scale, prefixed, setting_name
+from sim.report.wording import (
+    METRICS,
+    Scale,
+    in_sentence,
+    limits,
+    metric_scale,
+    prefixed,
+    setting_name,
+)
 
 MOST_PANELS = 12
 MOST_CATEGORIES = 30
@@ -169,7 +177,7 @@ def panel_figure(sweep: Sweep, panels: Sequence[Panel]) -> Figure:
 def _draw_dots(axes: Axes, sweep: Sweep, panel: Panel, scale: Scale) -> None:
     points = [sweep.point({**panel.place, **line}) for line in sweep.lines.values()]
     means, halves = _estimates(panel, points) * scale.factor
-    policy_dots(axes, list(sweep.lines), means, halves, sweep.styles)
+    policy_dots(axes, list(sweep.lines), means, halves, sweep.styles, limits(panel.metric, scale))
     axes.set_xlabel(scale.label)
     axes.locator_params(axis="x", nbins=4)
     axes.margins(x=0.08)
@@ -179,12 +187,10 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
     x = np.array(_coordinates(across)[0])
     order = np.argsort(x) if across.is_numeric else evenly(range(len(x)), MOST_CATEGORIES)
     x = x[order] if across.is_numeric else np.arange(len(order))
-    ceiling = 100 if scale.unit == "%" else math.inf
-    floor = 0 if panel.metric in METRICS and panel.metric not in ("return", "cost") else -math.inf
     for rank, (name, line) in enumerate(sweep.lines.items()):
         points = [sweep.point({**panel.place, **line, across.name: at}) for at in order]
         mean, half = _estimates(panel, points) * scale.factor
-        low, high = np.maximum(mean - half, floor), np.minimum(mean + half, ceiling)
+        low, high = np.clip([mean - half, mean + half], *limits(panel.metric, scale))
         style = sweep.styles[name]
         if not across.is_numeric:  # Nothing lies between categories, so no line joins them.
             beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -14,7 +15,14 @@ from sim.report.style import (
     print_style,
     shorten,
 )
-from sim.report.wording import Scale, metric_scale, prefixed, setting_name
+from sim.report.wording import Scale, limits, metric_scale, prefixed, setting_name
+
+_WITHOUT_ANSWER = {
+    "always": "target met throughout",
+    "never": "target not met",
+    "unclear": "no clear crossing",
+    "not_monotonic": "several crossings",
+}
 
 
 @print_style()
@@ -30,7 +38,7 @@ def plan_figure(
     """Every value that was tried against the target, and under it each policy's answer.
 
     `probes` has the columns `policy value mean ci replications`, and `answers` has
-    `policy value low high`, with no value where the target was not met. All are in SI units.
+    `policy status value low high`. Values are in `unit`, and the metric is in SI units.
     """
     styles = policy_styles(map(str, [*answers["policy"], *probes["policy"]]))
     across = Scale(setting_name(varied), unit or "")
@@ -42,13 +50,11 @@ def plan_figure(
         2, height_in=2.5 + answers_in, height_ratios=[1.9, answers_in], sharex=True
     )
     for policy, rows in probes.sort_values("value").groupby("policy", sort=False):
-        tried.errorbar(
-            rows["value"] * across.factor,
-            rows["mean"] * up.factor,
-            rows["ci"].astype(float) * up.factor,
-            elinewidth=0.7,
-            **styles[str(policy)].line,
-        )
+        x, style = rows["value"] * across.factor, styles[str(policy)]
+        mean, half = rows[["mean", "ci"]].to_numpy(float).T * up.factor
+        tried.plot(x, mean, **style.line)
+        ends = np.clip([mean - half, mean + half], *limits(metric, up))
+        tried.vlines(x, ends[0], ends[1], color=style.color, linewidth=0.7)
     level = tried.axhline(target * up.factor, color=INK, linestyle="--", linewidth=0.7)
     tried.set_ylabel(up.label)
 
@@ -57,9 +63,8 @@ def plan_figure(
     for row, (name, (value, low, high)) in enumerate(zip(names, bounds, strict=True)):
         if math.isnan(value):
             where = found.get_yaxis_transform()
-            found.text(
-                0.5, row, "target not met", transform=where, ha="center", va="center", size=8
-            )
+            why = _WITHOUT_ANSWER[answers["status"].iloc[row]]
+            found.text(0.5, row, why, transform=where, ha="center", va="center", size=8)
             continue
         found.plot([low, high], [row, row], color=styles[name].color, marker="|")
         found.plot(value, row, **styles[name].line)

@@ -50,7 +50,8 @@ def _marks(contest: Contest, replications: int) -> Marks:
 
 def _table(folder: ResultFolder, settings: Sequence[Marks]) -> Table:
     sweep, summary = folder.sweep, folder.summary
-    beside = [name for name in ("latency_mean_s", *NOT_FINISHED) if folder.ever(name)]
+    energy = ["energy_per_task_j"] if folder.metric == "cost" else []
+    beside = filter(folder.ever, ("latency_mean_s", *energy, *NOT_FINISHED))
     scales = {name: metric_scale(name, summary[name]) for name in (folder.metric, *beside)}
     conditions = [axis for axis in sweep.axes if not axis.is_policy]
     policies = [axis for axis in sweep.axes if axis.is_policy]

@@ -70,6 +70,8 @@ class Scale:
             digits = max(1, _decimals(round(min(abs(value), abs(100 - value)), 6), significant=1))
         if half_width > 0 and math.isfinite(half_width):
             digits = max(digits, min(_decimals(half_width, significant=1), digits + 1))
+            if self.unit != "%":
+                digits = min(digits, _decimals(half_width, significant=3))
         form = f",.{digits}f" if digits <= 7 else ".3g"
         if not math.isfinite(half_width):
             return f"{value:{form}}"
@@ -112,6 +114,12 @@ def metric_scale(metric: str, values: ArrayLike) -> Scale:
     name = METRICS.get(metric) or _words(metric)
     is_share = suffix == "utilisation" or (suffix == "rate" and metric in METRICS)
     return Scale(name, "%", 100) if is_share else Scale(name)
+
+
+def limits(metric: str, scale: Scale) -> tuple[float, float]:
+    """What the metric can be, and so where its intervals are cut off."""
+    is_signed = metric not in METRICS or metric in ("return", "cost")
+    return -math.inf if is_signed else 0, 100 if scale.unit == "%" else math.inf
 
 
 def setting_name(path: str) -> str:

@@ -31,7 +31,7 @@ def bursts(task, **rest):
 def test_largest_load_of_an_mm1_queue():
     # P(T <= d) = 1 - exp(-(mu - rate) d), which is 0.95 at rate = 100 - ln(20) / 0.05 = 40.085.
     task = {"server_time": {"exponential": "10 ms"}, "deadline": "50 ms"}
-    scenario = queue({"type": "poisson", "rate": "1/s"}, task, duration="40 s", warmup="1 s")
+    scenario = queue({"type": "poisson", "rate": "1/s"}, task, duration="25 s", warmup="1 s")
     found = plan(scenario, RATE, ("10/s", "90/s"), 0.95, max_replications=20, workers=1)
     answer = found.answers.iloc[0]
     assert (answer["status"], answer["unit"], answer["monotonic"]) == ("found", "/s", True)
@@ -44,7 +44,7 @@ def test_most_terminals_for_each_point_of_the_sweep():
     # n tasks at once on c workers are all done after ceil(n / c) * 10 ms.
     sweep = {"uavs.relay.workers": [1, 3], COUNT: [1, 2]}
     scenario = bursts({"server_time": "10 ms", "deadline": "175 ms"}, sweep=sweep)
-    answers = plan(scenario, COUNT, ("1", "64"), 1, workers=1).answers
+    answers = plan(scenario, COUNT, ("1", "64"), 1, max_replications=10, workers=1).answers
     assert answers[["value", "low", "high"]].to_numpy().tolist() == [[17, 17, 18], [51, 51, 52]]
     assert list(answers["policy"]) == ["workers 1", "workers 3"]
     assert (answers["runs"] <= answers["grid_runs"] / 5).all()
@@ -53,12 +53,14 @@ def test_most_terminals_for_each_point_of_the_sweep():
 def test_an_axis_cannot_set_the_varied_key_back():
     sweep = {"terminals.camera": {"few": {"count": 2}}}
     scenario = bursts({"server_time": "10 ms", "deadline": "55 ms"}, sweep=sweep)
-    assert list(plan(scenario, COUNT, (1, 9), 1, workers=1).answers["value"]) == [5]
+    assert list(
+        plan(scenario, COUNT, (1, 9), 1, max_replications=5, workers=1).answers["value"]
+    ) == [5]
 
 
 def planned(capsys, scenario, *words):
     Path("queue.yaml").write_text(dump_yaml(scenario))
-    status = command.main(["queue.yaml", *words])
+    status = command.main(["queue.yaml", "--max-replications=5", *words])
     captured = capsys.readouterr()
     return status, captured.out + captured.err
 

@@ -70,6 +70,20 @@ def test_interval_covers_the_truth_with_a_fifth_of_the_runs_of_a_grid(noise):
     assert turns <= 0.1 * trials
 
 
+def test_rare_bad_runs_do_not_make_the_answer_too_hopeful():
+    # From place 10 on, one run in seven is bad. Five runs miss them all about half of the time.
+    answers = []
+    for seed in range(12):
+        is_bad = np.random.default_rng(seed).random(80) < 1 / 7
+        search = Search(40, 1, 0.99, True, max_replications=80)
+        for wanted in search.run():
+            for place, count in wanted.items():
+                share = np.where(is_bad & (place >= 10) | (place >= 30), 0.5, 1.0)
+                search.samples[place] = list(share[:count])
+        answers.append(search.crossing().meets)
+    assert set(answers) == {9}
+
+
 @pytest.mark.parametrize(
     ("ends", "first", "second", "last"),
     [

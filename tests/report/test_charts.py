@@ -110,6 +110,15 @@ def test_lines_and_bands_are_the_summarys_means_and_intervals(run):
     )
 
 
+def test_intervals_of_a_share_end_at_0_and_100(run):
+    folder = ResultFolder(
+        run({"tasks.job.deadline": "70 ms"}, sweep={"policies.scheduler": ["fcfs", "edf"]})
+    )
+    folder.summary["completion_rate_ci"] = 0.8
+    (chart,) = metric_charts(folder)
+    assert list(chart.figure.axes[0].lines[0].get_xdata()) == [0, 100]
+
+
 def test_batches_add_up_to_the_same_counts(run, monkeypatch):
     folder = ResultFolder(
         run({"tasks.job.deadline": "70 ms", "on_late": "abort", "replications": 5})

@@ -41,8 +41,8 @@ def test_a_plan_shows_probes_target_and_answers_in_readable_units():
         columns=["policy", "value", "mean", "ci", "replications"],
     )
     answers = pd.DataFrame(
-        [("edf", 1.5e7, 1.4e7, 1.7e7), ("fcfs", None, None, None)],
-        columns=["policy", "value", "low", "high"],
+        [("edf", "found", 1.5e7, 1.4e7, 1.7e7), ("fcfs", "always", None, None, None)],
+        columns=["policy", "status", "value", "low", "high"],
     )
     figure = plan_figure(
         probes, answers, varied="uavs.a.bandwidth", unit="Hz", metric="completion_rate", target=0.99
@@ -51,5 +51,5 @@ def test_a_plan_shows_probes_target_and_answers_in_readable_units():
     assert found.get_xlabel() == "UAV bandwidth (MHz)"
     assert tried.lines[0].get_xydata().ravel() == pytest.approx([5, 90, 20, 99.5])
     assert found.lines[0].get_xdata() == pytest.approx([14, 17])
-    assert len(found.texts) == 1
+    assert [text.get_text() for text in found.texts] == ["target met throughout"]
     assert figure.legends[0].get_texts()[-1].get_text() == "target 99 %"

@@ -34,6 +34,7 @@ def test_metrics_are_shown_in_a_unit_that_suits_them(metric, values, label, fact
         (Scale("", "%", 100), 1, 0, "100.0 ± 0.0"),
         (Scale("", "ms", 1e3), 0.043217, math.nan, "43.2"),
         (Scale(""), -12345.6, 78.9, "-12,346 ± 79"),
+        (Scale(""), 4.4612, 11.14, "4.5 ± 11.1"),
         (Scale(""), 1e-17, 1e-18, "1e-17 ± 1e-18"),
         (Scale(""), math.nan, math.nan, "–"),
     ],
