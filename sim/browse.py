@@ -5,6 +5,7 @@ import json
 import shutil
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sim.arguments import add_plugin_argument, add_scenario_arguments
@@ -47,7 +48,8 @@ def schema_main(argv: Sequence[str] | None = None) -> int:
     argparse.ArgumentParser("sagsim schema", description=description).parse_args(argv)
     from sim.scenario.reference import json_schema
 
-    print(json.dumps(json_schema(), indent=2))
+    with suppress(BrokenPipeError):  # As in `sagsim schema | head`.
+        print(json.dumps(json_schema(), indent=2))
     return 0
 
 

@@ -56,8 +56,8 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     for name, rows in lines.items():
         style = sweep.styles[name]
         at_x, at_y, half_x, half_y = (rows[columns] * ([x.factor, y.factor] * 2)).to_numpy().T
-        axes.hlines(at_y, at_x - half_x, at_x + half_x, style.color, linewidth=0.7)
-        axes.vlines(at_x, at_y - half_y, at_y + half_y, style.color, linewidth=0.7)
+        axes.hlines(at_y, np.maximum(at_x - half_x, 0), at_x + half_x, style.color, linewidth=0.7)
+        axes.vlines(at_x, np.maximum(at_y - half_y, 0), at_y + half_y, style.color, linewidth=0.7)
         faces = ["white" if sheds else style.color for sheds in rows["sheds"]]
         axes.scatter(at_x, at_y, 22, faces, marker=style.marker, edgecolors=style.color, zorder=3)
     handles = policy_handles(sweep.styles, linestyle="none") if sweep.line_axes else {}
