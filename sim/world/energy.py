@@ -33,9 +33,12 @@ class _Load:
 
     def update(self) -> None:
         station = self.station
+        tasks = len(station.serving)
+        watts = station.busy_workers * self.each_w() if tasks and station.rate else 0.0
+        if tasks == self.tasks and watts == self.watts:  # As when only a link's rate changes.
+            return
         self.meter.settle()
-        self.tasks = len(station.serving)
-        watts = station.busy_workers * self.each_w() if self.tasks and station.rate else 0.0
+        self.tasks = tasks
         if watts != self.watts:
             self.watts = watts
             self.meter.recount(self.use)
@@ -100,7 +103,12 @@ class Meter:
 
     def watch_battery(self) -> None:
         """Look again when the battery would be empty, unless a look is due sooner."""
-        if self._battery_j and (due := self._empty_at(self._battery_j)) < self._next_check:
+        if not self._battery_j:
+            return
+        by_then_j = sum(self._spent_j) + sum(self._watts) * (self._next_check - self._since) / 1e9
+        if by_then_j < 0.999 * self._battery_j:  # Usually so, and cheaper than the exact time.
+            return
+        if (due := self._empty_at(self._battery_j)) < self._next_check:
             self._next_check = due
             self._clock.at(due, FAILURE, self._check)
 

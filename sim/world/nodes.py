@@ -10,6 +10,7 @@ from sim.physics.motion import Position, Track
 from sim.scenario.nodes import Group
 from sim.world.clock import Clock
 from sim.world.station import TERMINAL, UPLINK, Station
+from sim.world.task import Outcome
 
 if TYPE_CHECKING:
     from sim.world.cast import Policy
@@ -69,6 +70,8 @@ class Node:
 
     @property
     def battery_j(self) -> float:
+        if self.down == Outcome.lost__battery:  # Rounding to the clock may leave a trace.
+            return 0.0
         return max(self.spec.battery - self.energy_j, 0.0) if self.spec.battery else math.inf
 
     def stations(self) -> list[Station]:

@@ -38,6 +38,7 @@ class _Reading(NamedTuple):
     busy: dict[Station, float]
     unserved: dict[Station, int]
     spent_j: dict[Node, list[float]]
+    battery_j: dict[Node, float]
     handovers: int
 
 
@@ -48,7 +49,7 @@ class Window:
         self._settings = settings
         self._network = network
         self.start, self.end = to_ns(settings.warmup), to_ns(settings.duration)
-        self._first = self._last = _Reading({}, {}, {}, 0)
+        self._first = self._last = _Reading({}, {}, {}, {}, 0)
         self._serving = [terminal.serving for terminal in network.terminals]
         if self.start:
             network.clock.at(self.start, REFRESH, self._open)
@@ -61,6 +62,7 @@ class Window:
             {station: station.busy_so_far() for station in stations},
             {s: s.queue_length + len(s.serving) + s.shed for s in stations},
             {node: node.meter.spent_j() for node in network.nodes if node.meter},
+            {node: node.battery_j for node in network.nodes if node.spec.battery},
             network.coverage.handovers,
         )
 
@@ -132,10 +134,7 @@ class Window:
             energy_j = self._energy_j()
             numbers |= {f"{use}_j": energy_j[:, index] for index, use in enumerate(USES)}
             numbers["energy_j"] = energy_j.sum(axis=1)
-            numbers["battery_j"] = [
-                node.spec.battery and max(node.spec.battery - sum(self._last.spent_j[node]), 0.0)
-                for node in nodes
-            ]
+            numbers["battery_j"] = [self._last.battery_j.get(node) for node in nodes]
         texts = {
             "node": [node.name for node in nodes],
             "group": [node.group for node in nodes],

@@ -15,18 +15,24 @@ class Steered(Polyline):
         self.velocity = (0.0, 0.0)
         self._bounds = bounds
         self._columns = [0.0], [start[0]], [start[1]], [start[2]]
+        self._last_s, self._last = 0.0, start
         super().__init__(*self._columns)
+
+    def position(self, t_s: float) -> Position:
+        # Each tick asks for the end of the last leg, which needs no search.
+        return self._last if t_s >= self._last_s else super().position(t_s)
 
     def fly_until(self, end_s: float) -> None:
         """Add a leg at the present velocity, from the end of the last one."""
         times_s, xs, ys, zs = self._columns
-        last_s, x, y, z = times_s[-1], xs[-1], ys[-1], zs[-1]
+        last_s, (x, y, z) = self._last_s, self._last
         (west, east, south, north), span_s = self._bounds, end_s - last_s
         to_x, to_y = x + self.velocity[0] * span_s, y + self.velocity[1] * span_s
         times_s.append(end_s)
         xs.append(west if to_x < west else east if to_x > east else to_x)
         ys.append(south if to_y < south else north if to_y > north else to_y)
         zs.append(z)
+        self._last_s, self._last = end_s, (xs[-1], ys[-1], z)
         self._enter(len(times_s) - 1, last_s, end_s)
 
     def next_change_s(self, t_s: float) -> float:

@@ -69,6 +69,11 @@ def test_work_brings_the_end_of_a_battery_forward():
     assert (row.cause, row.server_s) == ("battery", 4)
 
 
+def test_a_dead_battery_is_exactly_empty():
+    result = run(uav={"battery": "1 J", "energy": {"idle": "3 W"}})
+    assert nodes(result).loc["u-0", "battery_j"] == 0
+
+
 def test_an_outage_loses_what_is_there_and_terminals_wait_for_the_repair():
     table = tasks(
         duration="6 s",
