@@ -9,9 +9,10 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "reality.py"
 
 def test_the_quick_comparison_runs_both_systems(tmp_path):
     command = [sys.executable, SCRIPT, "--quick", "--out", tmp_path / "comparison.csv"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     (row,) = pd.read_csv(tmp_path / "comparison.csv").itertuples()
-    assert "| 6 | light" in printed
+    assert "| 6 | light" in done.stdout
     # However fast the machine, the link must be paced: 128 × 8 × 8 floats at 200 Mbit/s.
     link_s = 128 * 8 * 8 * 32 / 200e6
     assert row.real_mean_s - row.real_computing_s > 0.99 * link_s
