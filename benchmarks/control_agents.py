@@ -9,17 +9,19 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import argparse
 import time
+from collections.abc import Callable
+from typing import NamedTuple
 
 import gymnasium
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 
 from sim.envs.control_parallel import ControlParallelEnv
 from sim.training.sb3 import SharedAgents, export
 
 # A run's seed 1 is the test. Training draws from seeds that no scenario here uses.
 FIRST_SEED = 10_000
-COPIES = 16
+COPIES = 32
 
 
 def one_agent(scenario: str) -> DummyVecEnv:
@@ -32,10 +34,20 @@ def many_agents(scenario: str) -> SharedAgents:
     return SharedAgents(ControlParallelEnv(scenario))
 
 
+class Recipe(NamedTuple):
+    make: Callable[[str], VecEnv]
+    steps: int
+    rollout: int
+    log_std: float
+    scales_observations: bool
+
+
 RECIPES = {
-    "uav_offloading": (one_agent, 400_000, {"n_steps": 256, "gamma": 0.9, "gae_lambda": 0.9}),
-    "edge_deadlines": (many_agents, 400_000, {"n_steps": 100, "gamma": 0.9, "gae_lambda": 0.9}),
+    "uav_offloading": Recipe(one_agent, 600_000, 256, -1.2, True),
+    "edge_deadlines": Recipe(many_agents, 400_000, 100, -0.7, False),
 }
+# A task's cost comes at its end, so a shorter horizon would discount the slow tasks away.
+GAMMA = 0.98
 
 
 def main() -> None:
@@ -45,25 +57,29 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
 
-    make, steps, options = RECIPES[given.scenario]
-    env = VecNormalize(make(given.scenario), norm_obs=False, gamma=options["gamma"])
+    recipe = RECIPES[given.scenario]
+    env = VecNormalize(
+        recipe.make(given.scenario), norm_obs=recipe.scales_observations, gamma=GAMMA
+    )
     model = PPO(
         "MlpPolicy",
         env,
-        batch_size=env.num_envs * options["n_steps"] // 8,
-        n_epochs=6,
-        learning_rate=lambda left: 2e-3 * left,
-        policy_kwargs={"log_std_init": -0.7},
+        gamma=GAMMA,
+        gae_lambda=0.85,
+        n_steps=recipe.rollout,
+        batch_size=env.num_envs * recipe.rollout // 8,
+        n_epochs=5,
+        learning_rate=lambda left: 2e-3 * max(left, 0),
+        policy_kwargs={"log_std_init": recipe.log_std},
         seed=FIRST_SEED + COPIES * given.seed,
-        **options,
     )
     began = time.process_time(), time.perf_counter()
-    model.learn(steps)
+    model.learn(recipe.steps)
     cpu_s, wall_s = time.process_time() - began[0], time.perf_counter() - began[1]
     print(f"{model.num_timesteps:,} steps in {cpu_s:.0f} CPU-s, {wall_s:.0f} s on the clock")
     command = f"python benchmarks/control_agents.py {given.scenario} agent.onnx --seed {given.seed}"
     if given.out:
-        export(model, env, given.out, command)
+        export(model, env, given.out, command, sample=recipe.make is many_agents)
 
 
 if __name__ == "__main__":

@@ -46,4 +46,6 @@ sweep:
     all_offload: {partitioner: offload, placement: least_loaded}
     random: {controller: random}
     earliest_finish: {partitioner: queue_aware, placement: earliest_finish}
-    lyapunov: {controller: lyapunov}
+    lyapunov: {controller: {name: lyapunov, v: 0.02}}   # the best of a few values on another seed
+    # Made by `python benchmarks/control_agents.py edge_deadlines agent.onnx --seed 0`.
+    ppo: {controller: {name: agent, weights: edge_deadlines}}

@@ -85,7 +85,7 @@ class Slots:
         return views
 
     def step(self, vectors: Any) -> tuple[list[SlotView], bool]:
-        """Apply a vector for each agent. Returns what they see next, and whether the run is over."""
+        """Apply a vector for each agent. Returns their next views, and whether the run is over."""
         episodes = self.episodes
         episodes.answer(list(map(self.coding.decode, episodes.pending(), vectors)))
         if episodes.view is None:

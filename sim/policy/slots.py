@@ -112,6 +112,9 @@ class ActionCoding(_Team):
                 rows = [units[start : start + width] for start in starts]
                 action[name] = [convert(node, *row) for node, row in zip(nodes, rows, strict=True)]
                 continue
+            elif name == "fraction":
+                action[name] = units[first : first + len(nodes)]
+                continue
             # One iterator, given `width` times, hands each node its numbers in turn.
             action[name] = list(map(convert, nodes, *[iter(units[first:])] * width))
         return action
@@ -184,8 +187,11 @@ class Observer(_Team):
             # Its rates cannot matter in a slot in which it can have nothing to send.
             if active := busy or not self._slotted:
                 seen += _describe(tasks, view) if tasks else _NO_TASK
-                seen += log1p(_work_s(terminal) / slot_s), log1p(link.backlog_s() / slot_s)
-                seen.append(log1p(terminal.rate_bps() / 1e6))
+                seen += (
+                    log1p(_work_s(terminal) / slot_s),
+                    log1p(link.backlog_s() / slot_s),
+                    log1p(terminal.rate_bps() / 1e6),
+                )
             else:
                 seen += _IDLE
             if self._steers:  # From the agent's last UAV.
@@ -201,7 +207,7 @@ class Observer(_Team):
             seen += [0.0] * (self.size - len(seen))
         if math.hypot(*seen) > BOUND:  # Seldom so, and quicker to ask than to clip.
             return np.array(seen).clip(-BOUND, BOUND).astype(np.float32)
-        return np.array(seen, np.float32)
+        return np.fromiter(seen, np.float32, self.size)
 
     def _spare(self, node: NodeView, time_left: float) -> float:
         """In tenths of the battery, how far ahead it is of spending evenly."""
@@ -210,11 +216,13 @@ class Observer(_Team):
 
 
 def _describe(tasks: Sequence[TaskView], view: SlotView) -> tuple[float, ...]:
-    task = tasks[0]
-    options, allowed_s = task.options_at(None), task.deadline_s - view.now_s
+    task: Any = tasks[0]
+    # Its work alone, which is much quicker to find than its options.
+    local_s, bits, _ = task.kind.work(task, view.servers[0] if view.servers else None)
+    allowed_s = task.deadline_s - view.now_s
     return (
         len(tasks),
-        log1p(options.upload_bits[0] / 1e6),
-        log1p(options.terminal_s[-1] * (speed_of(task.terminal) or 1.0) / view.interval_s),
+        log1p(bits[0] / 1e6),
+        log1p(local_s[-1] / view.interval_s),
         log1p(allowed_s / view.interval_s) if allowed_s < math.inf else 0.0,
     )

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.distributions import DiagGaussianDistribution
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 from torch.distributions import Distribution
@@ -56,12 +57,13 @@ class SharedAgents(VecEnv):
         self.env.close()
 
 
-class _Deterministic(nn.Module):
-    """What `model.predict(..., deterministic=True)` does, after any `VecNormalize`."""
+class _Actor(nn.Module):
+    """The deterministic action after any `VecNormalize`, or the mean and spread to sample from."""
 
-    def __init__(self, model: BaseAlgorithm) -> None:
+    def __init__(self, model: BaseAlgorithm, sample: bool) -> None:
         super().__init__()
-        self.policy = model.policy
+        self.policy: Any = model.policy
+        self.sample = sample
         space = model.action_space
         self.range = (
             torch.tensor(np.array([space.low, space.high])) if isinstance(space, Box) else None
@@ -73,10 +75,13 @@ class _Deterministic(nn.Module):
             mean, std = (torch.tensor(x).float() for x in (wrapper.obs_rms.mean, spread))
             self.scaling = mean, std, wrapper.clip_obs
 
-    def forward(self, observation: Tensor) -> Tensor:
+    def forward(self, observation: Tensor) -> Any:
         if self.scaling:
             mean, std, most = self.scaling
             observation = ((observation - mean) / std).clamp(-most, most)
+        if self.sample:
+            normal = self.policy.get_distribution(observation).distribution
+            return normal.loc, normal.scale
         action = self.policy._predict(observation, deterministic=True)
         if self.range is None:
             return action
@@ -86,11 +91,16 @@ class _Deterministic(nn.Module):
         return action.clamp(low, high)
 
 
-def export(model: BaseAlgorithm, env: Any, path: str | Path, command: str = "") -> None:
+def export(
+    model: BaseAlgorithm, env: Any, path: str | Path, command: str = "", *, sample: bool = False
+) -> None:
     """Write a trained model as weights that a scenario can name. `command` is kept in the file.
 
     `env` is the environment it was trained in. Its `exported_as` gives the kind of weights and
     the name of their output, and is None where no built-in policy sees what the agent saw.
+
+    With `sample`, a controller draws its actions as in training, and does not take their mean.
+    Agents that share a network need that, or they all rush to the same server.
     """
     source = env.unwrapped
     if isinstance(source, VecEnv):
@@ -103,12 +113,17 @@ def export(model: BaseAlgorithm, env: Any, path: str | Path, command: str = "") 
             "your own; register a policy that calls model.predict on the same observation"
         )
     kind, output = exported_as
+    if sample and not isinstance(
+        getattr(model.policy, "action_dist", None), DiagGaussianDistribution
+    ):
+        raise ValueError("sample=True needs Gaussian actions, as PPO and A2C have for a controller")
+    outputs = [output, "spread"] if sample else [output]
     example = torch.zeros(2, *model.observation_space.shape or ())
-    network, device, validates = _Deterministic(model), model.device, Distribution._validate_args
+    network, device, validates = _Actor(model, sample), model.device, Distribution._validate_args
     Distribution.set_default_validate_args(False)  # It branches on data, which cannot be traced.
     try:
         inputs, axes = {"observation": example}, {"observation": {0: "batch"}}
-        export_onnx(network.cpu(), inputs, [output], axes, Path(path), kind, command)
+        export_onnx(network.cpu(), inputs, outputs, axes, Path(path), kind, command)
     finally:
         Distribution.set_default_validate_args(validates)
         network.to(device)

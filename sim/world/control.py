@@ -12,11 +12,12 @@ from sim.policy.views import SlotView
 from sim.world.cast import Policy
 from sim.world.clock import REFRESH, to_ns
 from sim.world.network import Network
-from sim.world.nodes import Node, Server, Terminal
+from sim.world.nodes import Node, Terminal
 from sim.world.radio import Cell
 from sim.world.steering import Steered
 from sim.world.task import Task
 
+_View: Any = SlotView  # The world's own objects stand in for the read-only types.
 OF_UAVS = ("velocity", "server_frequency", "iscc")
 
 
@@ -93,12 +94,17 @@ class Control:
         for task in arrived:
             new.setdefault(self._of_terminal.get(task.terminal), []).append(task)
         now, interval, servers = self._clock.now, self.interval, self._network.computers
-        shared = now // interval, now / 1e9, interval / 1e9, self.sets, self._area_m
+        slot, now_s, slot_s = now // interval, now / 1e9, interval / 1e9
+        sets, area_m = self.sets, self._area_m
         self._views = views = []
         for agent in self.agents:
             terminals = teams[agent.name] if agent.terminals is None else agent.terminals
-            seen: Any = terminals, agent.uavs, servers, new.get(agent, ()), agent.ended
-            views.append(SlotView(agent.name, *shared, *seen))
+            name, uavs, tasks, ended = agent.name, agent.uavs, new.get(agent, ()), agent.ended
+            views.append(
+                _View(
+                    name, slot, now_s, slot_s, sets, area_m, terminals, uavs, servers, tasks, ended
+                )
+            )
             agent.ended = []
         return views
 
@@ -111,7 +117,9 @@ class Control:
     def apply(self, actions: Sequence[Any]) -> None:
         """The second half: an action for each of the views."""
         setters = self._setters
-        for agent, view, action in zip(self.agents, self._views, actions, strict=True):
+        if len(actions) != len(self.agents):
+            raise ValueError(f"needs an action for each of {len(self.agents)} agents")
+        for agent, view, action in zip(self.agents, self._views, actions):  # noqa: B905
             policy = agent.policy
             if type(action) is not dict and not isinstance(action, Mapping):
                 raise policy.error(f"must return a mapping from setting to values, not {action!r}")
@@ -120,7 +128,7 @@ class Control:
                     raise policy.error(f"set {setting!r}, but may set only {', '.join(self.sets)}")
                 set_one, of_uavs = setters[setting]
                 nodes = view.uavs if of_uavs else view.terminals
-                if _length(values) != len(nodes):
+                if (len(values) if type(values) is list else _length(values)) != len(nodes):
                     whom = "UAV" if of_uavs else "terminal"
                     cause = f"must give {setting!r} a list of {len(nodes)}, one for each {whom}"
                     raise policy.error(f"{cause}, not {values!r}")
@@ -162,17 +170,17 @@ class Control:
 
     _set_server_frequency = _set_frequency
 
-    def _set_velocity(self, policy: Policy, uav: Server, value: Any) -> None:
+    def _set_velocity(self, policy: Policy, uav: Any, value: Any) -> None:
         try:
             east, north = map(float, value)
         except (TypeError, ValueError):
             raise policy.error(f"must give a velocity as (east, north), not {value!r}") from None
         if not (speed := math.hypot(east, north)) <= uav.max_speed:
             policy.number(speed, "a speed in m/s", uav.max_speed)
-        cast("Steered", uav.track).velocity = east, north
+        uav.track.velocity = east, north
 
-    def _fly(self, uav: Node) -> None:
-        track = cast("Steered", uav.track)
+    def _fly(self, uav: Any) -> None:
+        track: Steered = uav.track
         if uav.down:
             track.velocity = 0.0, 0.0
         until = self._clock.now + self.interval

@@ -36,6 +36,29 @@ def test_one_network_for_all_agents_with_scaled_observations(tmp_path):
         check(load("uav_offloading", named | {"sweep": {}}).base)
 
 
+def test_sampling_spreads_agents_that_would_act_alike(tmp_path):
+    env = SharedAgents(ControlParallelEnv(load("edge_deadlines", SMALL)))
+    model = PPO("MlpPolicy", env, n_steps=32, seed=0, policy_kwargs={"log_std_init": -1})
+    model.policy.action_net.weight.data.zero_()
+    model.policy.action_net.bias.data[0] = -np.exp(-1)  # One deviation below keeping the task.
+    export(model, env, tmp_path / "agent.onnx", sample=True)
+    named = {"policies.controller": {"name": "agent", "weights": str(tmp_path / "agent.onnx")}}
+    settings = load("edge_deadlines", {"duration": "4 s", "sweep": {}} | named).base
+    tasks = World(settings).run().tasks.to_pandas()
+    assert tasks.cut.mean() == pytest.approx(0.159, abs=0.045)
+    assert tasks.server.value_counts(normalize=True).min() > 0.14
+
+
+@pytest.mark.parametrize("name", ["uav_offloading", "edge_deadlines"])
+def test_a_shipped_agent_beats_the_naive_policies(name):
+    rivals = [{"partitioner": "local"}, {"partitioner": "offload"}, {"controller": "random"}]
+    ours, *theirs = (
+        World(load(name, {"policies": policies, "sweep": {}}).base).run().metrics["cost"]
+        for policies in ({"controller": {"name": "agent", "weights": name}}, *rivals)
+    )
+    assert ours < min(theirs)
+
+
 def test_an_observation_of_ones_own_is_not_exported(tmp_path):
     env = ControlEnv("uav_offloading", observation=lambda view: [view.slot])
     with pytest.raises(ValueError, match="observation of your own"):

@@ -238,7 +238,7 @@ def test_an_impossible_action_names_the_controller(action, cause):
 
 
 def test_an_interval_of_zero_is_refused():
-    with pytest.raises((InputError, KeyProblem), match="control.interval"):
+    with pytest.raises((InputError, KeyProblem), match=r"control\.interval"):
         settings(control={"interval": "0 s", "sets": ["cut"]})
 
 
