@@ -70,7 +70,7 @@ class Slots:
             self.bound = float(np.finfo(np.float32).max)
         self._observed = len(self.observe(trial[0]))
 
-    def spaces(self, agents: int) -> tuple[Box, Box]:
+    def spaces(self, agents: int) -> tuple[Any, Any]:
         """The observations and the actions of that many agents, end to end."""
         observations = Box(-self.bound, self.bound, (agents * self._observed,))
         return observations, Box(-1, 1, (agents * self.coding.size,))

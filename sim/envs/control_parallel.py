@@ -31,9 +31,11 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
     ) -> None:
         self.slots = Slots(scenario, observation, reward)
         self.possible_agents = self.slots.agents
-        self.agents = []
+        self.agents: list[str] = []
         self.exported_as = self.slots.exported_as
-        self._spaces = {agent: self.slots.spaces(1) for agent in self.possible_agents}
+        self._spaces: dict[str, tuple[Box, Box]] = {
+            agent: self.slots.spaces(1) for agent in self.possible_agents
+        }
         self._entropy = np.random.default_rng()
 
     def observation_space(self, agent: str) -> Box:

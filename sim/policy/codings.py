@@ -4,6 +4,7 @@ The environments and the `agent` policies share them, so an agent runs as it was
 """
 
 import math
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from sim.policy.features import (
     QUEUE_FEATURES,
     Features,
     QueueObserver,
-    cell_features,
     cut_times_s,
+    link_features,
     relative_times,
     shares_of,
 )
@@ -24,6 +25,7 @@ from sim.policy.views import CellView, LinkView, TaskView
 from sim.scenario.schema import Settings
 
 FEWEST_FRACTIONS = 11  # A divisible task can be divided at least into tenths.
+_deadline_s = attrgetter("deadline_s")
 
 
 def most_cuts(settings: Settings) -> int:
@@ -85,22 +87,22 @@ class ShareCoding:
         self.places = places
 
     def observe(self, cell: CellView) -> Features:
-        rows = np.zeros((self.places, self.COLUMNS), np.float32)
-        rows[: len(cell.senders), :LINK_FEATURES] = cell_features(cell)
         uplinks = [link.terminal.uplink for link in cell.senders]
-        tasks = [next(iter(uplink.serving)) for uplink in uplinks]
-        soonest = min(tasks, key=lambda task: task.deadline_s)
-        for row, (uplink, task) in enumerate(zip(uplinks, tasks, strict=True)):
+        tasks = [task for uplink in uplinks for task in uplink.serving]
+        first = min(tasks, key=_deadline_s)
+        since_s = first.arrival_s
+        numbers: list[float] = []
+        for row, uplink, task in zip(link_features(cell), uplinks, tasks, strict=True):
             # 1 for the task that is due first, falling to 0 for one without a deadline.
-            allowed_s = task.deadline_s - soonest.arrival_s
-            urgency = (
-                0 < allowed_s < math.inf and (soonest.deadline_s - soonest.arrival_s) / allowed_s
-            )
-            rows[row, LINK_FEATURES:] = urgency, min(uplink.queue_length / 4, BOUND)
-        return rows.ravel()
+            span_s = task.deadline_s - since_s
+            urgency = (first.deadline_s - since_s) / span_s if 0 < span_s < math.inf else 0.0
+            numbers += (*row, urgency, min(uplink.queue_length / 4, BOUND))
+        observation = np.zeros(self.places * self.COLUMNS, np.float32)
+        observation[: len(numbers)] = numbers
+        return observation
 
     def decode(self, cell: CellView, action: Any) -> dict[LinkView, float]:
-        numbers = np.asarray(action, np.float64)
-        if numbers.shape != (self.places,) or np.isnan(numbers).any():
+        array = np.asarray(action, np.float64)
+        if array.shape != (self.places,) or any(map(math.isnan, numbers := array.tolist())):
             raise ValueError(f"an action is {self.places} numbers from -1 to 1, not {action!r}")
         return shares_of(cell.senders, numbers)

@@ -4,14 +4,14 @@ Every number is a ratio, so a policy carries over to other models, devices and n
 """
 
 import math
-from collections.abc import Collection
-from itertools import islice
-from typing import Any, TypeAlias
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from sim.policy.views import CellView, LinkView, OptionsView, ServerView, TaskView
+from sim.policy.views import CellView, LinkView, OptionsView, ServerView, TaskView, TerminalView
 from sim.scenario.schema import Settings
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -25,7 +25,6 @@ QUEUE_FEATURES = 12
 LINK_FEATURES = 4
 _NEVER_S = 1e9  # For a time that is infinite, such as an upload without a link.
 _TINY = 1e-12
-_NEIGHBOURS = 8  # Looked at for a decision, so that its cost does not grow with the cell.
 
 
 def cut_times_s(options: OptionsView, cuts: int = 0) -> Floats:
@@ -50,19 +49,34 @@ def relative_times(times_s: Floats) -> Features:
     return np.minimum(relative, BOUND).astype(np.float32)  # type: ignore[no-any-return]
 
 
-class _Arrivals:
-    """Tasks bound for one server, and their work there, both fading with age."""
+class _History:
+    """What the tasks bound for one server have shown."""
 
-    __slots__ = ("count", "latest_s", "work_s")
+    __slots__ = ("backlogs_s", "count", "latest_s", "total_backlog_s", "work_s")
 
     def __init__(self) -> None:
-        self.count = self.work_s = self.latest_s = 0.0
+        self.count = self.work_s = self.latest_s = 0.0  # Tasks and their work, fading with age.
+        self.backlogs_s: dict[TerminalView, float] = {}  # At each terminal's latest task.
+        self.total_backlog_s = 0.0
+
+
+class _Described(NamedTuple):
+    """What follows from a task's options alone."""
+
+    options: OptionsView
+    history: _History
+    template: Features
+    quickest_s: float
+    work_s: float  # On the server, if offloaded whole.
+    capacity: float  # Of the server and its terminals, in workers of the server.
+    server_part: float
 
 
 class QueueObserver:
     """`QUEUE_FEATURES` numbers, then the cuts' times in units of the task's deadline.
 
     It remembers the tasks that it has seen, so use a new one for each run and show it each once.
+    That memory stands in for a look at other terminals, whose number then costs nothing.
     """
 
     def __init__(self, settings: Settings, cuts: int = 0) -> None:
@@ -70,15 +84,15 @@ class QueueObserver:
         self._shortest_s = max(min(deadlines_s, default=math.inf), _TINY)
         self._longest_s = max(deadlines_s, default=0.0)
         self._cuts = cuts
-        self._known: dict[Any, tuple[OptionsView, Features, float, float, float]] = {}
-        self._arrivals: dict[ServerView | None, _Arrivals] = {}
+        self._known: dict[object, _Described] = {}
+        self._histories: dict[ServerView | None, _History] = defaultdict(_History)
 
     def __call__(self, task: TaskView) -> Features:
         options, terminal, now_s = task.options, task.terminal, task.arrival_s
         known = self._known.get((terminal, task.kind))
-        if known is None or known[0] is not options:
+        if known is None or known.options is not options:
             known = self._known[terminal, task.kind] = self._describe(options)
-        _, template, quickest_s, work_s, speed = known
+        _, history, template, quickest_s, work_s, capacity, server_part = known
 
         deadline_s = task.deadline_s - now_s
         if not 0 < deadline_s < math.inf:
@@ -86,49 +100,42 @@ class QueueObserver:
         longest_s = self._longest_s if self._longest_s > deadline_s else deadline_s
         shortest_s = self._shortest_s if self._shortest_s < deadline_s else deadline_s
 
-        server = options.server
-        arrivals = self._arrivals.get(server) or self._arrivals.setdefault(server, _Arrivals())
+        own_s = min(terminal.processor.backlog_s(), BOUND * longest_s)
+        server_s = options.server.processor.backlog_s() if options.server else 0.0
         memory_s = 2 * longest_s
-        kept = math.exp((arrivals.latest_s - now_s) / memory_s)
-        arrivals.count = arrivals.count * kept + 1
-        arrivals.work_s = arrivals.work_s * kept + work_s
-        arrivals.latest_s = now_s
-
-        own_s = terminal.processor.backlog_s()
-        server_wait_s = server_s = others_s = 0.0
-        workers, peers = 1.0, 0
-        if server:
-            processor, others = server.processor, server.terminals
-            server_wait_s, server_s = processor.wait_s(task), processor.backlog_s()
-            workers, peers = processor.workers, len(others)
-            for other in islice(others, _NEIGHBOURS):
-                others_s += own_s if other is terminal else other.processor.backlog_s()
-        capacity = workers + peers * speed
+        kept = math.exp((history.latest_s - now_s) / memory_s)
+        history.latest_s = now_s
+        history.count = history.count * kept + 1
+        history.work_s = history.work_s * kept + work_s
+        history.total_backlog_s += own_s - history.backlogs_s.get(terminal, 0.0)
+        history.backlogs_s[terminal] = own_s
 
         observation = template / deadline_s
         observation[:QUEUE_FEATURES] = (
             own_s and terminal.processor.wait_s(task) / deadline_s,
             terminal.uplink.wait_s(task) / deadline_s,
-            server_wait_s / deadline_s,
+            server_s and options.server.processor.wait_s(task) / deadline_s,  # type: ignore[union-attr]
             own_s / longest_s,
-            others_s / (longest_s * (min(peers, _NEIGHBOURS) or 1)),
+            abs(history.total_backlog_s) / (longest_s * len(history.backlogs_s)),
             server_s / longest_s,
             deadline_s / longest_s,
             shortest_s / deadline_s,
-            work_s * arrivals.count / arrivals.work_s,
-            arrivals.work_s / (memory_s * capacity),
-            1 - peers * speed / capacity,
+            work_s * history.count / history.work_s,
+            history.work_s / (memory_s * capacity),
+            server_part,
             quickest_s / deadline_s,
         )
         return np.minimum(observation, BOUND, out=observation)
 
-    def _describe(self, options: OptionsView) -> tuple[OptionsView, Features, float, float, float]:
-        times_s = cut_times_s(options, self._cuts)
+    def _describe(self, options: OptionsView) -> _Described:
+        times_s, server = cut_times_s(options, self._cuts), options.server
         template = np.concatenate([np.zeros(QUEUE_FEATURES), times_s.ravel()], dtype=np.float32)
         work_s = min(max(options.server_s[0], _TINY), _NEVER_S)
         local_s = options.terminal_s[-1]
-        speed = work_s / local_s if local_s else 0.0  # Of the terminal, in workers of the server.
-        return options, template, float(quicker_end_s(times_s)), work_s, speed
+        terminals = len(server.terminals) * work_s / local_s if server and local_s else 0.0
+        capacity = terminals + (server.processor.workers if server else 1)
+        sizes = float(quicker_end_s(times_s)), work_s, capacity, 1 - terminals / capacity
+        return _Described(options, self._histories[server], template, *sizes)
 
 
 def split_queue_observation(observations: Any) -> tuple[Any, Any]:
@@ -137,42 +144,33 @@ def split_queue_observation(observations: Any) -> tuple[Any, Any]:
     return observations[:, :QUEUE_FEATURES], cuts
 
 
-def link_features(bits: Floats, rates: Floats, doubled_rates: Floats, sending: Any) -> Features:
-    """A row for each link, from its rates on an equal share of the band and on twice that.
+# The rest is in plain Python, which for a handful of senders is several times quicker than arrays.
+# `sim.training.a3c_ppo.rounds.Uploads` does the same for thousands of cells at once.
 
-    The paper's state: the size and the rate (logarithms, less their means over the senders), how
-    the rate grows with bandwidth (which the gain decides), and the number of senders.
+
+def link_features(cell: CellView) -> list[list[float]]:
+    """The A3C-PPO paper's state, as a row for each sender in their order.
+
+    Its size and its rate on an equal share (logarithms, less their means over the senders), how
+    its rate grows with bandwidth (which its gain decides), and one over the number of senders.
     """
-    count = np.maximum(sending.sum(-1, keepdims=True), 1)
-    rows = np.empty((*bits.shape, LINK_FEATURES), np.float32)
-    log_rates = np.log(rates + 1.0)
-    for column, logs in enumerate((np.log(bits + 1.0), log_rates)):
-        rows[..., column] = logs - (logs * sending).sum(-1, keepdims=True) / count
-    rows[..., 2] = (np.log(doubled_rates + 1.0) - log_rates) / math.log(2)
-    rows[..., 3] = 1 / count
-    rows *= sending[..., None]
-    return rows.clip(-BOUND, BOUND, out=rows)
+    part = 1 / len(cell.senders)
+    share_hz = part * cell.bandwidth_hz
+    rows, mean_size, mean_rate = [], 0.0, 0.0
+    for link in cell.senders:
+        size, rate = math.log1p(link.demand_bits), math.log1p(link.rate_bps(share_hz))
+        growth = (math.log1p(link.rate_bps(2 * share_hz)) - rate) / math.log(2)
+        rows.append([size, rate, growth, part])
+        mean_size += part * size
+        mean_rate += part * rate
+    for row in rows:
+        row[0] = max(-BOUND, min(row[0] - mean_size, BOUND))
+        row[1] = max(-BOUND, min(row[1] - mean_rate, BOUND))
+    return rows
 
 
-def cell_features(cell: CellView) -> Features:
-    """`link_features` of the senders, in their order."""
-    share_hz = cell.bandwidth_hz / len(cell.senders)
-    columns = np.array(
-        [
-            (link.demand_bits, link.rate_bps(share_hz), link.rate_bps(2 * share_hz))
-            for link in cell.senders
-        ]
-    ).T
-    return link_features(columns[0], columns[1], columns[2], np.ones(len(cell.senders), bool))
-
-
-def softmax_shares(actions: ArrayLike, sending: Any = True) -> Floats:
-    """Shares of the band from a number between -1 and 1 for each link."""
-    weights = np.exp(SHARE_RANGE * np.asarray(actions, np.float64).clip(-1, 1)) * sending
-    return weights / np.maximum(weights.sum(-1, keepdims=True), _TINY)  # type: ignore[no-any-return]
-
-
-def shares_of(senders: Collection[LinkView], actions: Any) -> dict[LinkView, float]:
-    """An allocator's answer. Actions beyond the senders' are ignored."""
-    shares = softmax_shares(actions[: len(senders)]).tolist()
-    return dict(zip(senders, shares, strict=True))
+def shares_of(senders: Collection[LinkView], actions: Sequence[float]) -> dict[LinkView, float]:
+    """An allocator's answer, from a number between -1 and 1 for each sender. Others are ignored."""
+    weights = [math.exp(SHARE_RANGE * max(-1, min(a, 1))) for a in actions[: len(senders)]]
+    total = sum(weights)
+    return {link: weight / total for link, weight in zip(senders, weights, strict=True)}

@@ -239,8 +239,8 @@ def _name_hosts(
     drawn = [scene.nodes, scene.tracks[scene.tracks["node"].isin(scene.moving)].iloc[::3]]
     taken = np.concatenate([table[["x_m", "y_m"]].to_numpy(float) for table in drawn])
     if not scene.moving:
-        links = _uplinks(scene.nodes, ["x_m", "y_m"])
-        along = np.linspace(links[:, 0], links[:, 1], 30)
+        links = _uplinks(scene.nodes, ["x_m", "y_m"])[:200]  # More leave no clear side anyway.
+        along = np.linspace(links[:, 0], links[:, 1], 100)
         taken = np.vstack([taken, along.reshape(-1, 2)])
     for name, host in hosts.iterrows():
         text = shorten(str(name), 18)
@@ -249,14 +249,16 @@ def _name_hosts(
         here = host[["x_m", "y_m"]].to_numpy(float)
         half = np.array([0.022 * len(text), 0.05]) * metres_per_in
         centres = here + np.array(list(_SIDES)) * (half + 0.07 * metres_per_in)
-        hidden = (np.abs(taken - centres[:, None]) < 1.2 * half).all(axis=2).sum(axis=1)
+        hidden = (np.abs(taken - centres[:, None]) < half).all(axis=2).sum(axis=1)
         outside = ((centres - half < low) | (centres + half > high)).any(axis=1)
         best = int(np.argmin(hidden + len(taken) * outside))
         (east, north), (ha, va) = list(_SIDES.items())[best]
         label = axes.annotate(
             text, tuple(here * factor), (5 * east, 5 * north), textcoords="offset points"
         )
-        label.set(ha=ha, va=va, **_SMALL)
+        label.set(
+            ha=ha, va=va, bbox={"color": "white", "alpha": 0.6, "pad": 0.3, "lw": 0}, **_SMALL
+        )
         taken = np.vstack([taken, centres[best] + np.outer([-0.8, 0, 0.8], [half[0], 0])])
 
 

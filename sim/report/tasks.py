@@ -26,7 +26,7 @@ from sim.report.style import (
 )
 from sim.report.sweep import Lineup
 from sim.report.tally import Tally, tally
-from sim.report.wording import STAGES, prefixed
+from sim.report.wording import STAGES, Scale, prefixed
 
 MOST_CUT_CLASSES = 3
 MOST_DEADLINES = 5
@@ -102,7 +102,7 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     left_out = folder.not_finished()[list(lineup.points.values())]
     if left_out.any():
         side = axes.secondary_yaxis("right")
-        side.set_yticks(range(len(rows)), [f"{100 * share:.1f} %" for share in left_out])
+        side.set_yticks(range(len(rows)), list(map(Scale("", "%", 100).quantity, left_out)))
         side.set_ylabel("Not finished" if len(rows) > 2 else "Not\nfinished", fontsize=8)
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)

@@ -7,8 +7,8 @@ import numpy as np
 from sim.policies.learned.weights import open_weights
 from sim.policy.features import (
     QueueObserver,
-    cell_features,
     cut_times_s,
+    link_features,
     relative_times,
     shares_of,
     split_queue_observation,
@@ -60,8 +60,8 @@ class A3c:
     def __call__(self, cell: CellView) -> dict[LinkView, float]:
         if len(cell.senders) == 1:
             return dict.fromkeys(cell.senders, 1.0)
-        return shares_of(cell.senders, self.actions(cell_features(cell)))
+        return shares_of(cell.senders, self.actions(np.array(link_features(cell), np.float32)))
 
-    def actions(self, links: np.ndarray) -> np.ndarray:
-        actions: np.ndarray = self._session.run(None, {"links": links[None]})[0][0]
+    def actions(self, links: np.ndarray) -> list[float]:
+        actions: list[float] = self._session.run(None, {"links": links[None]})[0][0].tolist()
         return actions

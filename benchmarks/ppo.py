@@ -1,0 +1,175 @@
+"""Decisions per CPU-second in the environments, and our PPO against Stable-Baselines3's.
+
+In the race both get one thread, the same copies of `sagsim/Partition-v0` in the A3C-PPO paper's
+setting, and the same tuning trials on one seed. The best trial of each is then timed on fresh
+seeds, until it is within 0.1 % of exhaustive search. Validation is off the clock, and follows
+every update.
+"""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import sys
+import time
+from statistics import median
+
+import gymnasium
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+import sim
+from sim.policies.partitioners import queue_aware
+from sim.training.a3c_ppo.hyperparameters import PpoSettings
+from sim.training.a3c_ppo.networks import CutNetwork
+from sim.training.a3c_ppo.ppo import Experience, Ppo
+
+ENVS, GAP, LIMIT_S = 16, 0.001, 20.0
+TUNING_SEED, SEEDS = 100, range(5)
+# The learning rate, the decisions between updates, and the entropy bonus.
+TRIALS = [(1e-2, 256, 0.02), (3e-3, 256, 0.02), (1e-3, 256, 0.0), (3e-3, 1024, 0.0)]
+EPOCHS, BATCH = 4, 128
+
+
+def decisions_per_cpu_s(name: str, act, **options) -> float:
+    """Whole episodes of the main scenario through `gymnasium.make`, with their resets."""
+    env = gymnasium.make(f"sim.envs:sagsim/{name}", **options)
+    rates = []
+    for seed in range(5):
+        start_s, count, truncated = time.process_time(), 0, False
+        env.reset(seed=seed)
+        while not truncated:
+            truncated = env.step(act(env.unwrapped))[3]
+            count += 1
+        rates.append(count / (time.process_time() - start_s))
+    return median(rates)
+
+
+def throughput() -> None:
+    rng, even = np.random.default_rng(0), np.zeros(4, np.float32)
+    cuts = iter(rng.integers(21, size=10**6).tolist())
+    for label, name, act in (
+        ("the cuts of queue_aware", "Partition-v0", lambda env: queue_aware(env.view)),
+        ("random cuts", "Partition-v0", lambda _: next(cuts)),
+        ("equal shares", "Bandwidth-v0", lambda _: even),
+    ):
+        print(f"{name}, {label}: {decisions_per_cpu_s(name, act):,.0f} decisions per CPU-second")
+
+
+PAPER = sim.load("a3c_ppo_paper", ["sweep={}", "duration=300 ms"])
+
+
+def paper_env() -> gymnasium.Env:
+    def vary(rng):
+        return {"uavs.relay.bandwidth": f"{rng.uniform(20, 60)} MHz"}
+
+    return gymnasium.make(
+        "sim.envs:sagsim/Partition-v0", scenario=PAPER, queue_free=True, vary=vary
+    )
+
+
+class Finished(Exception):
+    pass
+
+
+class Referee:
+    """Times a learner until its best cuts are good enough, or it runs out of time."""
+
+    def __init__(self, validation: np.ndarray, limit_s: float) -> None:
+        self.validation, self.limit_s, self.spent_s = validation, limit_s, 0.0
+        self.since = time.process_time()
+
+    def updated(self, best_cuts) -> None:
+        self.spent_s += time.process_time() - self.since
+        latency = self.validation.reshape(len(self.validation), -1, 3).sum(-1)
+        chosen = latency[np.arange(len(latency)), best_cuts(self.validation)]
+        if (chosen / latency.min(1)).mean() <= 1 + GAP or self.spent_s > self.limit_s:
+            raise Finished
+        self.since = time.process_time()
+
+
+def ours(rate: float, steps: int, entropy: float, seed: int, referee: Referee) -> None:
+    torch.manual_seed(seed)
+    rng, envs = np.random.default_rng(seed), [paper_env() for _ in range(ENVS)]
+    ppo = Ppo(CutNetwork(), PpoSettings(rate=rate, entropy=entropy, epochs=EPOCHS, batch=BATCH))
+    seen = [env.reset(seed=ENVS * seed + index)[0] for index, env in enumerate(envs)]
+
+    def choose(observations, rng=None):
+        return ppo.choose([np.reshape(observations, (-1, 9, 3))], True, rng)
+
+    while True:
+        observations, actions, rewards = [], [], []
+        for _ in range(steps // ENVS):
+            observations += seen
+            actions += choose(seen, rng).tolist()
+            for index, env in enumerate(envs):
+                observation, reward, _, truncated, _ = env.step(actions[index - ENVS])
+                seen[index] = env.reset()[0] if truncated else observation
+                rewards.append(reward)
+        following = np.append(np.arange(ENVS, steps), np.full(ENVS, -1))
+        times, allowed = np.reshape(observations, (steps, 9, 3)), np.ones((steps, 9), bool)
+        ppo.learn(
+            Experience([times], allowed, np.array(actions), np.array(rewards), following), rng
+        )
+        referee.updated(choose)
+
+
+def theirs(rate: float, steps: int, entropy: float, seed: int, referee: Referee) -> None:
+    # No discount, as for ours, and standardised observations: both speed it up here.
+    envs = VecNormalize(DummyVecEnv([paper_env] * ENVS), norm_reward=False)
+    model = PPO(
+        "MlpPolicy",
+        envs,
+        learning_rate=rate,
+        n_steps=steps // ENVS,
+        batch_size=BATCH,
+        n_epochs=EPOCHS,
+        gamma=0.0,
+        ent_coef=entropy,
+        seed=ENVS * seed,
+        device="cpu",
+    )
+
+    class Check(BaseCallback):
+        def _on_rollout_start(self) -> None:
+            referee.updated(
+                lambda seen: model.predict(envs.normalize_obs(seen), deterministic=True)[0]
+            )
+
+        def _on_step(self) -> bool:
+            return True
+
+    model.learn(10**9, Check())
+
+
+def race() -> None:
+    env = paper_env()
+    validation = np.array([env.reset(seed=10**6 + seed)[0] for seed in range(500)])
+
+    def timed(run, trial, seed, limit_s=LIMIT_S) -> float:
+        referee = Referee(validation, limit_s)
+        try:
+            run(*trial, seed, referee)
+        except Finished:
+            pass
+        return referee.spent_s
+
+    medians = []
+    for name, run in (("Our PPO", ours), ("Stable-Baselines3's", theirs)):
+        timed(run, TRIALS[0], TUNING_SEED, 0)  # Lazy imports happen off the clock.
+        trials = {trial: timed(run, trial, TUNING_SEED) for trial in TRIALS}
+        best = min(trials, key=trials.get)
+        times = [timed(run, best, seed) for seed in SEEDS]
+        medians.append(median(times))
+        print(f"{name}: trials {np.round([*trials.values()], 2)} s; best {best}")
+        print(f"  seeds {np.round(times, 2)} s; median {medians[-1]:.2f} s of CPU", flush=True)
+    print(f"Ours takes {medians[0] / medians[1]:.2f} of the time (a run ends at {LIMIT_S:g} s)")
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    for part in sys.argv[1:] or ("throughput", "race"):
+        {"throughput": throughput, "race": race}[part]()

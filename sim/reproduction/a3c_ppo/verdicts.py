@@ -1,0 +1,186 @@
+"""Each claim of the A3C-PPO paper, put to the test, and then our own."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.experiment.statistics import interval
+from sim.reproduction.a3c_ppo.findings import (
+    CONVERGED_PERCENT,
+    RATE_LABELS,
+    RIVALS,
+    Findings,
+    paired_difference,
+)
+from sim.reproduction.a3c_ppo.simulating import SHARES_MHZ
+from sim.reproduction.claims import Claim
+
+FITTED = "rests on values fitted to this claim, so it is no evidence for it"
+OURS = "Beyond the paper"
+
+
+def claims(found: Findings) -> list[Claim]:
+    parts = _cuts, _ppo, _a3c, _baselines, _schedulers, _queue_free_aims, _queue_aims
+    return [claim for part in parts for claim in part(found)]
+
+
+def _positive(source: str, text: str, estimate: tuple[float, float], note: str = "") -> Claim:
+    """Holds if the interval lies above 0."""
+    mean, half = estimate
+    verdict = (
+        "" if mean > half else "the opposite, beyond noise" if -mean > half else "within noise"
+    )
+    return Claim(
+        source, text, None, mean, half, mean > half, "; ".join(filter(None, (verdict, note)))
+    )
+
+
+def _at_most(
+    source: str, text: str, values: Any, limit: float, paper: float | None = None
+) -> Claim:
+    holds = bool(np.max(values) <= limit)
+    return Claim(source, text, paper, *interval(values), holds, f"at most {limit:g} on every seed")
+
+
+def _cuts(found: Findings) -> Iterator[Claim]:
+    table = pd.DataFrame(found.results["latency_by_cut"])
+    for figure, share, rate, position in zip(
+        (3, 4), SHARES_MHZ, (84.5, 155.6), (6, 5), strict=True
+    ):
+        rows, source = table[table.share_mhz == share], f"Figure {figure}"
+        best = rows.loc[rows.latency_ms.idxmin()]
+        ours = float(best.rate_mbit_per_s)
+        note = "only at 3,026 m, a distance fitted to it and outside the paper's 500 m area"
+        yield Claim(
+            source,
+            f"Rate on {share:.2f} MHz, Mbit/s",
+            rate,
+            ours,
+            None,
+            abs(ours - rate) < 0.1,
+            note,
+        )
+        ours = int(best.position)
+        yield Claim(source, "Best position", position, ours, None, ours == position, FITTED)
+
+
+def _ppo(found: Findings) -> Iterator[Claim]:
+    ppo, random = (
+        found.of("a3c_ppo", "test_rounds_ms", name).mean(0) for name in ("ppo", "random")
+    )
+    mean, half = interval(100 * (1 - ppo / random))
+    text = "PPO's latency is below random cuts', %"
+    yield Claim("Figure 5", text, 25.83, mean, half, abs(mean - 25.83) < 1, FITTED)
+    for name, settings in (("a3c_ppo", "our"), ("paper_ppo", "the paper's")):
+        text = f"PPO's latency is above exhaustive search's, with {settings} settings, %"
+        yield _at_most("Figure 5", text, found.of(name, "cut_gap_percent"), 0.04, 0.04)
+    ppo, search = (np.array(found.results["decision_us"][name]) for name in ("ppo", "min_latency"))
+    note = f"{ppo.mean():.1f} µs against {search.mean():.1f} µs for 9 cuts; PPO must read every cut too"
+    text = "PPO decides sooner than exhaustive search, by µs"
+    yield _positive("Section 5.2", text, interval(search - ppo), note)
+
+
+def _a3c(found: Findings) -> Iterator[Claim]:
+    rule = f"stays at {CONVERGED_PERCENT} % of the gap closed"
+    at = {
+        name: np.array(found.converged_at(name, "episodes"))
+        for name in ("a3c", "ac", "ddpg_shares")
+    }
+
+    def counted(name: str) -> str:
+        return f"{np.isfinite(at[name]).sum()} of {len(at[name])} seeds converge"
+
+    note = f"{rule}; each worker's episodes, of an assumed 30 steps; {counted('a3c')}"
+    mean, half = interval(at["a3c"])
+    holds = bool(np.isfinite(at["a3c"]).all() and mean <= 2 * 41)
+    yield Claim(
+        "Figure 6", "A3C converges by episode", 41, mean, half, holds, f"within twice; {note}"
+    )
+    mean, half = interval(at["ddpg_shares"])
+    note = f"no sooner than half the paper's; {counted('ddpg_shares')}"
+    yield Claim("Figure 6", "DDPG converges at episode", 400, mean, half, not mean < 200, note)
+    text, holds = "Actor-critic never converges; it does at episode", bool(np.isnan(at["ac"]).all())
+    yield Claim("Figure 6", text, None, *interval(at["ac"]), holds, counted("ac"))
+
+    def area(name: str) -> np.ndarray:
+        rows = found.curves[found.curves.label == name]
+        return rows.groupby("seed").gap_closed_percent.mean().to_numpy()  # type: ignore[no-any-return]
+
+    note = "mean gap closed along the curve"
+    for name in ("ac", "ddpg_shares"):
+        text = f"For the same samples, A3C learns sooner than {name}, points"
+        yield _positive("Figure 6", text, interval(area("a3c") - area(name)), note)
+    for faster, slower in pairwise(RATE_LABELS):
+        text = f"A3C learns sooner at {faster} than at {slower}, points".replace("rate_", "")
+        yield _positive("Figure 9", text, interval(area(faster) - area(slower)), note)
+
+
+def _baselines(found: Findings) -> Iterator[Claim]:
+    for source, name, problem in (
+        ("Figure 7", "only_a3c", "four_terminals"),
+        ("Figure 8", "only_ppo", "three_distances"),
+    ):
+        ours, theirs = (found.of(each, f"{problem}_ms", "learned") for each in ("a3c_ppo", name))
+        text = f"A3C-PPO's latency is below {name}'s, %"
+        yield _positive(source, text, interval(100 * (1 - ours / theirs)), "fitted layer times")
+
+
+def _schedulers(found: Findings) -> Iterator[Claim]:
+    table = found.schedulers.query("scheduler != 'triage'").set_index(["scheduler", "interval_ms"])
+    percent = table.on_time_percent.unstack(0)
+    least = float(percent.loc[34:].min().min())
+    text = "The worst scheduler at 34 ms or more, % on time"
+    yield Claim(
+        "Figure 10", text, 100, least, None, least >= 99.5, f"to the nearest point; {FITTED}"
+    )
+    mean, half = table.loc["fcfs", 30]
+    text, note = "FCFS loses at 30 ms, points", 'reading its "3 ms" as 30 ms; within half of it'
+    yield Claim("Figure 10", text, 7.4, 100 - mean, half, bool(abs(100 - mean - 7.4) < 3.7), note)
+    most = float(percent.loc[:24].max().max())
+    text = "Below 26 ms even the best misses some, % on time"
+    yield Claim("Figure 10", text, None, most, None, most < 100, FITTED)
+    mean, half = table.loc["weighted_priority", 20]
+    text, note = "Eq. 16 at the heaviest load, % on time", f"taken to be 20 ms; {FITTED}"
+    yield Claim("Figure 10", text, 80.6, mean, half, bool(abs(mean - 80.6) < half), note)
+    for rival in ("fcfs", "wrt", "wrt_wt", "triage"):
+        own, other = (np.array(found.results[name][0]) for name in ("weighted_priority", rival))
+        if rival == "triage":
+            yield _positive(
+                OURS, "triage beats Eq. 16 at 20 ms, points", interval(100 * (other - own))
+            )
+        else:
+            text = f"Eq. 16 beats {rival} at 20 ms, points"
+            yield _positive("Figure 10", text, interval(100 * (own - other)), "fitted mix")
+
+
+def _queue_free_aims(found: Findings) -> Iterator[Claim]:
+    seeds = found.seeds
+    yield _at_most(OURS, "PPO above exhaustive search, %", seeds.cut_gap_percent, 0.02)
+    text = "The same on the worst of ten unseen models and devices, %"
+    yield _at_most(OURS, text, seeds.worst_unseen_gap_percent, 0.5)
+    closed, text = seeds.gap_closed_percent, "A3C closes the gap from equal to optimal shares, %"
+    yield Claim(
+        OURS, text, None, *interval(closed), bool(closed.min() >= 90), "at least 90 on every seed"
+    )
+    for problem in ("mixed_models", "four_terminals"):
+        ours = found.above_optimum("a3c_ppo", problem)
+        equal = found.above_optimum("a3c_ppo", problem, "equal")[0]
+        text = f"A3C-PPO above the joint optimum on {problem}, %"
+        note = f"holds if below min_latency with equal shares, which is {equal:.3g} % above"
+        yield Claim(OURS, text, None, *interval(ours), bool(ours.max() < equal), note)
+
+
+def _queue_aims(found: Findings) -> Iterator[Claim]:
+    held = found.under_load.query("policy == 'a3c_ppo' and completion_rate >= 0.99").p.max()
+    text = "The highest p tried at which the paper's method keeps 99 % on time"
+    yield Claim(OURS, text, None, float(held), None, bool(held < 0.15), "under half of 0.3")
+    for rival in RIVALS[::-1]:
+        for row in found.under_load[found.under_load.policy == rival].itertuples():
+            lead = 100 * row.ppo_queue_lead, 100 * row.ppo_queue_lead_ci
+            yield _positive(OURS, f"ppo_queue beats {rival} at p = {row.p}, points", lead)
+    rates = 100 * found.of("random_ppo_queue"), 100 * np.array(found.results["random_queue_aware"])
+    text = "ppo_queue beats queue_aware on new random networks, points"
+    yield _positive(OURS, text, paired_difference(*rates))

@@ -1,0 +1,84 @@
+"""The networks on which `ppo_queue` trains."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sim.hardware.catalogue import Catalogue
+from sim.inputs.model import validate
+from sim.scenario.schema import Settings
+
+# Devices of which every one of these models has a measured profile.
+MODELS = ("resnet18", "resnet50", "vgg16", "mobilenet_v2")
+DEVICES = ("jetson-agx-orin-15w", "jetson-agx-orin-30w", "jetson-agx-orin-maxn")
+SLOT_S = 0.01
+_SCALED = {"bernoulli": ("p", 1), "poisson": ("rate", 1), "periodic": ("interval", -1)}
+
+
+def at_load(settings: Settings, factor: float) -> Settings:
+    """With `factor` times as many Bernoulli, Poisson and periodic arrivals. Others stay."""
+    groups = dict(settings.terminals)
+    for name, group in settings.terminals.items():
+        if group.arrivals.type in _SCALED:
+            key, power = _SCALED[group.arrivals.type]
+            value = getattr(group.arrivals, key) * factor**power
+            arrivals = group.arrivals.model_copy(
+                update={key: min(value, 1) if key == "p" else value}
+            )
+            groups[name] = group.model_copy(update={"arrivals": arrivals})
+    return settings.model_copy(update={"terminals": groups})
+
+
+def random_network(like: Settings, tasks: int, rng: np.random.Generator) -> Settings:
+    """One UAV with random terminals, hardware, classes and load, and about `tasks` tasks.
+
+    It keeps the scheduler and the `on_late` of the scenario.
+    """
+    count, workers = int(rng.integers(2, 9)), 1 + int(rng.random() < 0.2)
+    terminal, server = DEVICES[rng.integers(2)], DEVICES[rng.integers(1, 3)]
+    models = rng.choice(MODELS, rng.integers(2, 5)).tolist()
+    mix = rng.dirichlet(np.full(len(models), 3.0))
+    local_s, remote_s = (np.array([_whole_s(m, d) for m in models]) for d in (terminal, server))
+    deadlines_s = np.minimum(local_s, remote_s + 0.01) * _log_uniform(rng, 2.5, 25, len(models))
+    capacity_per_s = count / (mix @ local_s) + workers / (mix @ remote_s)
+    rate = rng.uniform(0.8, 1.45) * capacity_per_s / count
+    arrivals: dict[str, Any] = {"type": "poisson", "rate": f"{rate}/s"}
+    if rate * SLOT_S < 0.6 and rng.random() < 0.5:
+        arrivals = {"type": "bernoulli", "slot": f"{SLOT_S} s", "p": float(rate * SLOT_S)}
+    bits = int(rng.choice([8, 8, 16, 32]))
+    data = {
+        "duration": f"{1.2 * tasks / (rate * count)} s",
+        "on_late": like.on_late,
+        "uavs": {
+            "uav": {
+                "count": 1,
+                "workers": workers,
+                "device": server,
+                "bandwidth": f"{count * _log_uniform(rng, 3, 15, 1)[0]} MHz",
+            }
+        },
+        "terminals": {
+            "terminal": {
+                "count": count,
+                "device": terminal,
+                "arrivals": arrivals,
+                "mix": {f"class{k}": share for k, share in enumerate(mix.tolist())},
+            }
+        },
+        "tasks": {
+            f"class{k}": {"model": model, "activation_bits": bits, "deadline": f"{deadline_s} s"}
+            for k, (model, deadline_s) in enumerate(zip(models, deadlines_s, strict=True))
+        },
+    }
+    settings = validate(Settings, data)
+    policies = settings.policies.model_copy(update={"scheduler": like.policies.scheduler})
+    return settings.model_copy(update={"policies": policies})
+
+
+def _whole_s(model: str, device: str) -> float:
+    return math.fsum(block.time for block in Catalogue().get(model, device).blocks)
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float, count: int) -> Any:
+    return np.exp(rng.uniform(math.log(low), math.log(high), count))

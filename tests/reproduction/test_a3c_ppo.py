@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from sim.policies.learned.weights import TRAINED, open_weights
+from sim.reproduce import main
+from sim.reproduction.a3c_ppo.findings import paired_difference
+
+REFERENCE = Path(__file__).parents[2] / "results/reference/a3c-ppo"
+
+
+def test_quick_makes_every_figure_and_claim_of_the_reference(tmp_path):
+    assert main(["a3c-ppo", "--quick", "--out", str(tmp_path), "--workers", "1"]) == 0
+    figures = [sorted(p.name for p in out.glob("figures/*.png")) for out in (tmp_path, REFERENCE)]
+    assert figures[0] == figures[1]
+    claims, reference = (pd.read_csv(out / "claims.csv") for out in (tmp_path, REFERENCE))
+    assert set(claims.source) == set(reference.source) >= {f"Figure {n}" for n in range(3, 11)}
+    holds = claims.set_index("claim").holds
+    assert holds["Best position"].tolist() == ["yes", "yes"]  # Needs no training...
+    assert holds["A3C closes the gap from equal to optimal shares, %"] == "no"  # ...and this does.
+
+
+@pytest.mark.parametrize("kind", ["ppo", "a3c", "ppo_queue"])
+def test_the_shipped_weights_are_the_median_seeds(kind):
+    seeds = pd.read_csv(REFERENCE / "seeds.csv").fillna("")
+    (seed,) = seeds.seed[[kind in names.split() for names in seeds.median_of]]
+    stamp = open_weights(TRAINED / f"{kind}.onnx", kind).get_modelmeta().custom_metadata_map
+    assert f"--seed {seed}" in stamp["command"]
+
+
+def test_a_lead_counts_the_luck_of_seeds_and_of_replications():
+    # Means by seed are 1 and 3, and by replication 0 and 4; t for one degree of freedom is 12.706.
+    mean, half = paired_difference([[9, 23], [11, 25]], [10, 20])
+    assert (mean, half) == pytest.approx((2, 12.706 * 5**0.5), rel=1e-4)
