@@ -12,6 +12,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import sys
 import time
+from contextlib import suppress
 from statistics import median
 
 import gymnasium
@@ -151,10 +152,8 @@ def race() -> None:
 
     def timed(run, trial, seed, limit_s=LIMIT_S) -> float:
         referee = Referee(validation, limit_s)
-        try:
+        with suppress(Finished):
             run(*trial, seed, referee)
-        except Finished:
-            pass
         return referee.spent_s
 
     medians = []

@@ -30,6 +30,8 @@ RunJobs = Callable[[Iterable["Job"]], Iterator[tuple["Job", "Outcome"]]]
 # Starting workers takes about a second, in which this process would have finished a small job.
 _FEWEST_TASKS_FOR_WORKERS = 20_000
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Or loky takes a worker that imports torch, or runs one large point, for a leak, and warns.
+_NO_LEAK_CHECK = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _POLL_S = 0.5
 
 
@@ -129,7 +131,9 @@ def process_pool(
     from loky import ProcessPoolExecutor
 
     start = (os.getpid(), initializer, initargs)
-    pool = ProcessPoolExecutor(count, initializer=_start, initargs=start, env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        count, initializer=_start, initargs=start, env=_ONE_THREAD | _NO_LEAK_CHECK
+    )
     try:
         yield pool
     except BrokenExecutor as error:

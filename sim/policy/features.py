@@ -46,7 +46,7 @@ def quicker_end_s(times_s: Floats) -> Any:
 def relative_times(times_s: Floats) -> Features:
     """The A3C-PPO paper's state for a cut, in units of the quicker end."""
     relative = times_s / quicker_end_s(times_s)[..., None, None]
-    return np.minimum(relative, BOUND).astype(np.float32)  # type: ignore[no-any-return]
+    return np.minimum(relative, BOUND).astype(np.float32)
 
 
 class _History:

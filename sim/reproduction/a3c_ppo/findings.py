@@ -96,7 +96,7 @@ class Findings:
     def above_optimum(self, method: str, problem: str, what: str = "learned") -> np.ndarray:
         """In per cent, by seed."""
         own, best = (self.of(method, f"{problem}_ms", key) for key in (what, "optimum"))
-        return 100 * (own / best - 1)  # type: ignore[no-any-return]
+        return 100 * (own / best - 1)
 
     @cached_property
     def joint(self) -> pd.DataFrame:

@@ -78,7 +78,7 @@ def _ppo(found: Findings) -> Iterator[Claim]:
         text = f"PPO's latency is above exhaustive search's, with {settings} settings, %"
         yield _at_most("Figure 5", text, found.of(name, "cut_gap_percent"), 0.04, 0.04)
     ppo, search = (np.array(found.results["decision_us"][name]) for name in ("ppo", "min_latency"))
-    note = f"{ppo.mean():.1f} µs against {search.mean():.1f} µs for 9 cuts; PPO must read every cut too"
+    note = f"{ppo.mean():.1f} µs against {search.mean():.1f} µs for 9 cuts; both read them all"
     text = "PPO decides sooner than exhaustive search, by µs"
     yield _positive("Section 5.2", text, interval(search - ppo), note)
 
@@ -107,7 +107,7 @@ def _a3c(found: Findings) -> Iterator[Claim]:
 
     def area(name: str) -> np.ndarray:
         rows = found.curves[found.curves.label == name]
-        return rows.groupby("seed").gap_closed_percent.mean().to_numpy()  # type: ignore[no-any-return]
+        return rows.groupby("seed").gap_closed_percent.mean().to_numpy()
 
     note = "mean gap closed along the curve"
     for name in ("ac", "ddpg_shares"):

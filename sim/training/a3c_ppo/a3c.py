@@ -87,7 +87,7 @@ class A3c:
         if h.workers == 1:
             work(table, game, h, [*seed, 0], rate)
         else:
-            # Kept between rounds, since importing torch takes seconds. Idle workers end by themselves.
+            # Kept between rounds, since importing torch takes seconds. They end when left idle.
             pool = get_reusable_executor(h.workers, timeout=30, initializer=_start_worker)
             with tempfile.TemporaryDirectory(prefix="sagsim-") as folder:
                 path = Path(folder, "global.npy")

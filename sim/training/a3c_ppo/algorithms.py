@@ -64,7 +64,7 @@ ALGORITHMS = {
         {
             "fast": {},
             "paper": _PAPER_PPO,
-            "quick": {"rounds": 2, "updates": 1, "worlds": 4, "steps": 25, "validation_runs": 1},
+            "quick": {"rounds": 2, "updates": 1, "worlds": 2, "steps": 25, "validation_runs": 1},
         },
         "completion_rate",
     ),

@@ -24,7 +24,7 @@ class Critic(PooledCritic):
     def judged(self, links: Tensor, sending: Tensor, actions: Tensor) -> Tensor:
         """Adding the same to every action changes no share, so it sees only their differences."""
         mean = (actions * sending).sum(-1, keepdim=True) / sending.sum(-1, keepdim=True)
-        return self(torch.cat([links, SHARE_RANGE * (actions - mean)[..., None]], -1), sending)  # type: ignore[no-any-return]
+        return self(torch.cat([links, SHARE_RANGE * (actions - mean)[..., None]], -1), sending)
 
 
 class Replay(nn.Module):

@@ -108,30 +108,27 @@ class ThreeStageSettings(PpoSettings):
 class QueueSettings(PpoSettings):
     gamma: Discount = 0.98
     """Discount, from one decision to the next for the same server."""
-    gae_lambda: Fraction = 0.8
+    gae_lambda: Fraction = 1.0
     """GAE's λ."""
-    batch: Total = 512
+    batch: Total = 2048
     """Decisions in one gradient step."""
     rate: Positive = 2e-3
     """Adam's learning rate."""
-    entropy: Weight = 0.01
+    entropy: Weight = 0.0
     """Weight of the entropy bonus."""
-    rounds: Total = 20
+    prior: Weight = 3.0
+    """How strongly the untrained policy prefers the earliest finish. With 0 it starts at random."""
+    rounds: Total = 12
     """Points on the learning curve."""
     updates: Size = 3
     """Batches of experience in a round."""
-    worlds: Size = 32
-    """Worlds run side by side for a batch."""
-    steps: Annotated[Count, Field(ge=2, le=100_000)] = 400
-    """Decisions in each of them."""
-    variety: Fraction = 0.75
+    worlds: Size = 8
+    """Different worlds in a batch."""
+    copies: Annotated[Count, Field(ge=2, le=1024)] = 3
+    """Copies of each, which meet the same tasks and are compared with one another."""
+    steps: Annotated[Count, Field(ge=2, le=100_000)] = 1200
+    """Decisions in each copy. They must span several deadlines, or long queues look free."""
+    variety: Fraction = 0.5
     """The share of worlds that are random networks. The rest are the scenario at varied loads."""
     validation_runs: Size = 3
     """Runs of the scenario, at rising loads, for each point of the curve."""
-    back: Weight = 0.0
-    selfish: Weight = 0.0
-    prior: Weight = 0.0
-    alpha: Weight = 0.0
-    norm: bool = False
-    copies: Size = 4
-    own: Weight = 0.0

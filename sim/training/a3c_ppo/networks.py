@@ -30,7 +30,7 @@ class RowScorer(nn.Module):
         self.curve = mlp(features, WIDTH, 1, last_gain=0.01)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return (self.line(rows) + self.curve(rows)).squeeze(-1)  # type: ignore[no-any-return]
+        return (self.line(rows) + self.curve(rows)).squeeze(-1)
 
 
 class CutPolicy(nn.Module):
@@ -60,20 +60,21 @@ class CutNetwork(CutPolicy):
         return self.scores(cuts)
 
     def scores(self, *prepared: Tensor) -> Tensor:
-        return self.SHARPNESS * self.actor(*prepared)  # type: ignore[no-any-return]
+        return self.SHARPNESS * self.actor(*prepared)
 
     def value(self, probabilities: Tensor, *prepared: Tensor) -> Tensor:
-        return (probabilities * self.critic(*prepared)).sum(-1)  # type: ignore[no-any-return]
+        return (probabilities * self.critic(*prepared)).sum(-1)
 
 
 class QueueNetwork(CutPolicy):
     """The queues set a price for each trait of a cut, and a cut's score is what it comes to."""
 
-    TRAITS = 10
+    TRAITS, LATENESS = 10, 5  # The place of the trait that `queue_aware` goes by.
 
-    def __init__(self) -> None:
+    def __init__(self, prior: float) -> None:
         super().__init__()
         self.prices = mlp(QUEUE_FEATURES, 2 * WIDTH, 2 * WIDTH, self.TRAITS, last_gain=0.01)
+        self.prices.get_parameter("4.bias").data[self.LATENESS] = -prior
         self.critic = mlp(QUEUE_FEATURES, 2 * WIDTH, 2 * WIDTH, 1)
 
     def forward(self, queues: Tensor, cuts: Tensor) -> Tensor:
@@ -101,10 +102,10 @@ class QueueNetwork(CutPolicy):
 
     def scores(self, *prepared: Tensor) -> Tensor:
         queues, traits = prepared
-        return 4 * (traits @ self.prices(queues)[..., None]).squeeze(-1)  # type: ignore[no-any-return]
+        return 4 * (traits @ self.prices(queues)[..., None]).squeeze(-1)
 
     def value(self, probabilities: Tensor, *prepared: Tensor) -> Tensor:
-        return 4 * self.critic(prepared[0]).squeeze(-1)  # type: ignore[no-any-return]
+        return 4 * self.critic(prepared[0]).squeeze(-1)
 
 
 class PooledCritic(nn.Module):
@@ -117,7 +118,7 @@ class PooledCritic(nn.Module):
 
     def forward(self, rows: Tensor, sending: Tensor) -> Tensor:
         total = (self.encode(rows) * sending[..., None]).sum(-2)
-        return self.judge(total / sending.sum(-1, keepdim=True).clamp(min=1)).squeeze(-1)  # type: ignore[no-any-return]
+        return self.judge(total / sending.sum(-1, keepdim=True).clamp(min=1)).squeeze(-1)
 
 
 class ShareActor(RowScorer):

@@ -22,9 +22,10 @@ class Experience(NamedTuple):
     actions: NDArray[np.int64]
     rewards: NDArray[np.float64]
     following: NDArray[np.int64]  # See `gae`.
+    blame: Any = 0.0
+    """The cost of earlier steps' tasks that a decision could still affect."""
     twins: NDArray[np.int64] | None = None
     """Equal for decisions about the same task in copies of one world."""
-    harm: Any = 0.0
 
 
 def clipped_objective(ratio: Tensor, advantages: Tensor, clip: float) -> Tensor:
@@ -44,7 +45,7 @@ class Ppo:
             scores = self.network(*map(torch.from_numpy, observation)).numpy()
         if rng:
             scores = scores + rng.gumbel(size=scores.shape)
-        return np.where(allowed, scores, -np.inf).argmax(-1)  # type: ignore[no-any-return]
+        return np.where(allowed, scores, -np.inf).argmax(-1)
 
     def learn(self, experience: Experience, rng: np.random.Generator, pace: float = 1.0) -> None:
         """One update. `pace` multiplies the learning rate and the entropy bonus."""
@@ -59,15 +60,11 @@ class Ppo:
         rewards, following = experience.rewards.tolist(), experience.following.tolist()
         advantages = torch.tensor(gae(rewards, values.tolist(), following, h.gamma, h.gae_lambda))
         returns = advantages + values
-        advantages = advantages - torch.as_tensor(experience.harm).float()
+        advantages = advantages - torch.as_tensor(experience.blame).float()
         if (twins := experience.twins) is not None:
             # Copies meet the same future arrivals, whose luck their mean advantage takes out.
             means = np.bincount(twins, advantages) / np.bincount(twins).clip(1)
             advantages -= torch.from_numpy(means[twins]).float()
-            if h.norm:
-                g = twins % h.worlds
-                sd = np.sqrt(np.bincount(g, advantages**2) / np.bincount(g).clip(1)) + 0.2
-                advantages /= torch.from_numpy(sd[g]).float()
         usable = np.flatnonzero(experience.following >= 0)
         if len(usable) < 2:
             return

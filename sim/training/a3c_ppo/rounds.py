@@ -41,7 +41,7 @@ class Links:
 
     @property
     def equal(self) -> Floats:
-        return self.present / np.maximum(self.present.sum(-1, keepdims=True), 1)  # type: ignore[no-any-return]
+        return self.present / np.maximum(self.present.sum(-1, keepdims=True), 1)
 
     def rates_bps(self, shares: Floats) -> Floats:
         octaves = np.log2(np.maximum(shares * self.band[:, None], 1e-30))
@@ -49,7 +49,7 @@ class Links:
         below = place.astype(int).clip(0, len(_SHARES) - 2)
         rounds, terminals = np.indices(self.present.shape, sparse=True)
         low, high = (self.log_rates[rounds, terminals, at] for at in (below, below + 1))
-        return np.exp(low + (place - below) * (high - low))  # type: ignore[no-any-return]
+        return np.exp(low + (place - below) * (high - low))
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,15 @@ class Uploads(Links):
         size, rate, doubled = np.log1p([self.bits, *map(self.rates_bps, (equal, 2 * equal))])
         centred = [logs - (logs * equal).sum(-1, keepdims=True) for logs in (size, rate)]
         rows = np.stack([*centred, (doubled - rate) / math.log(2), equal], -1)
-        return (rows.clip(-BOUND, BOUND) * self.present[..., None]).astype(np.float32)  # type: ignore[no-any-return]
+        return (rows.clip(-BOUND, BOUND) * self.present[..., None]).astype(np.float32)
 
     def shares(self, actions: Features) -> Floats:
         """As `shares_of`."""
         weights = np.exp(SHARE_RANGE * actions.clip(-1, 1), dtype=float) * self.present
-        return weights / np.maximum(weights.sum(-1, keepdims=True), 1e-12)  # type: ignore[no-any-return]
+        return weights / np.maximum(weights.sum(-1, keepdims=True), 1e-12)
 
     def total_s(self, shares: Floats) -> Floats:
-        return (self.bits / self.rates_bps(shares)).sum(-1)  # type: ignore[no-any-return]
+        return (self.bits / self.rates_bps(shares)).sum(-1)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Rounds(Links):
     def latency_s(self, cuts: NDArray[np.int64], shares: Floats) -> Floats:
         """Each round's mean over its terminals."""
         total_s = self._chosen(cuts)[..., ::2].sum((1, 2)) + self.uploads(cuts).total_s(shares)
-        return total_s / self.present.sum(-1)  # type: ignore[no-any-return]
+        return total_s / self.present.sum(-1)
 
     def _chosen(self, cuts: NDArray[np.int64]) -> Floats:
         return np.take_along_axis(self.costs, cuts[..., None, None], 2)[:, :, 0]

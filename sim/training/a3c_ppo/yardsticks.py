@@ -16,13 +16,13 @@ _PARTS = 400
 
 def quickest_cuts(rounds: Rounds) -> NDArray[np.int64]:
     """Exhaustive search on equal shares, as `min_latency` does it."""
-    return rounds.times_s(rounds.equal).sum(-1).argmin(-1)  # type: ignore[no-any-return]
+    return rounds.times_s(rounds.equal).sum(-1).argmin(-1)
 
 
 def random_shares(present: NDArray[np.bool_], rng: np.random.Generator) -> Floats:
     """Any split, with equal chance."""
     weights = rng.standard_exponential(present.shape) * present
-    return weights / weights.sum(-1, keepdims=True)  # type: ignore[no-any-return]
+    return weights / weights.sum(-1, keepdims=True)
 
 
 @dataclass(eq=False)
