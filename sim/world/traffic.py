@@ -88,7 +88,8 @@ class Traffic:
         self.arrived: list[Task] = []  # At this instant, and not yet given a cut.
         self._clock = clock
         self._duration = to_ns(cast.settings.duration)
-        self._terminals, self._kinds = _objects(terminals), _objects(kinds)
+        # Lists: the garbage collector cannot free a cycle that passes through a NumPy array.
+        self._terminals, self._kinds = terminals, kinds
 
         times = np.concatenate([source.times for source in sources])
         order = times.argsort(kind="stable")
@@ -123,8 +124,8 @@ class Traffic:
             Task,
             range(start, end),
             times.tolist(),
-            self._terminals[self.terminals[start:end]].tolist(),
-            self._kinds[self.kinds[start:end]].tolist(),
+            [self._terminals[index] for index in self.terminals[start:end].tolist()],
+            [self._kinds[index] for index in self.kinds[start:end].tolist()],
             deadlines.tolist(),
             np.where(deadlines < NEVER, deadlines / 1e9, np.inf).tolist(),
             repeat(None) if self._draws is None else self._draws[start:end].tolist(),
@@ -146,10 +147,6 @@ class Traffic:
         if rows and self._clock.now < self._duration and (row := next(rows, None)) is not None:
             self.times[row] = self._clock.now
             self.arrived.extend(self._tasks(row, row + 1))
-
-
-def _objects(items: Sequence[object]) -> NDArray[np.object_]:
-    return np.fromiter(items, object, len(items))
 
 
 def _each_class(

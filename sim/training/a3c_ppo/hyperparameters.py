@@ -106,13 +106,15 @@ class ThreeStageSettings(PpoSettings):
 
 
 class QueueSettings(PpoSettings):
-    gamma: Discount = 0.98
+    gamma: Discount = 0.95
     """Discount, from one decision to the next for the same server."""
     gae_lambda: Fraction = 1.0
     """GAE's λ."""
+    epochs: Size = 1
+    """Passes over each batch of experience."""
     batch: Total = 2048
     """Decisions in one gradient step."""
-    rate: Positive = 2e-3
+    rate: Positive = 6e-3
     """Adam's learning rate."""
     entropy: Weight = 0.0
     """Weight of the entropy bonus."""
