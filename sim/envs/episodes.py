@@ -58,7 +58,7 @@ class Episodes:
         """What the pending decision's policy would see; None once the episode has ended."""
         self.world: World
         self.kind = kind
-        self._ended: list[TaskView] = []
+        self._ended: list[Any] = []
         self._finished: World | None = None
 
     def begin(self, seed: int | None, entropy: np.random.Generator) -> Any:

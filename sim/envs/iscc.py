@@ -40,7 +40,7 @@ class _Flights:
         self._seed: int | None = None
         self._replication = 0
 
-    def spaces(self) -> tuple[Box, Box]:
+    def spaces(self) -> tuple[Any, Any]:
         low, high = np.zeros(len(OBSERVATION), np.float32), np.ones(len(OBSERVATION), np.float32)
         low[LOG10_SNR], high[LOG10_SNR] = np.log10([self.model.min_snr, self.model.max_snr])
         high[REPORTED:] = 30  # The logarithm of more slots' work than any episode can pile up.

@@ -37,7 +37,7 @@ def course_charts(folder: ResultFolder) -> Iterator[Chart]:
         line = lineup.styles[name].line
         axes.plot(middles, values * scale.factor, markevery=(rank % every, every), **line)
     axes.set(xlabel=f"Time of arrival ({time.unit})", ylabel=scale.label)
-    axes.set_xlim(edges_s[[0, -1]] * time.factor)
+    axes.set_xlim(edges_s[0] * time.factor, edges_s[-1] * time.factor)
     if len(means) > 1:
         legend_above(figure, policy_handles(lineup.styles), lineup.title)
     caption = (

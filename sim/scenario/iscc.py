@@ -201,8 +201,9 @@ class Iscc(Model):
         earlier = np.array([rng.standard_normal((past, 2)) for rng in rngs]).T
 
         index, flight = np.arange(-past, ahead), self.flight
+        times_s = index.astype(float) * self.slot
         positions = shuttle(
-            uniforms, index * self.slot, flight.radius, flight.speed, flight.altitude, flight.climb
+            uniforms, times_s, flight.radius, flight.speed, flight.altitude, flight.climb
         )
         ground_m2 = positions[..., 0] ** 2 + positions[..., 1] ** 2
         height_m = positions[..., 2]

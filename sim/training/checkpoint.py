@@ -35,7 +35,7 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Tensor], Any]:
 
 def state_of_parts(parts: Parts) -> dict[str, Tensor]:
     """The tensors of named modules and optimisers, in one flat table."""
-    state = {}
+    state: dict[str, Tensor] = {}
     for name, part in parts.items():
         if isinstance(part, Optimizer):
             for index, moments in part.state_dict()["state"].items():

@@ -59,6 +59,12 @@ class Backhaul:
             for name, group in settings.satellites.items()
         }
         self._linked_groups = nx.Graph([link.between for link in settings.links.values()])
+        # Built now, though hops come later, so that the world knows of all its policies.
+        self._schedulers = {
+            name: cast.scheduler("link", group.policies)
+            for _, name, group in settings.groups()
+            if name in self._linked_groups and isinstance(group, Computer)
+        }
         self._step = to_ns(settings.refresh.routes) if moving or settings.satellites else NEVER
         self._valid_until = 0
         self._ticking = False
@@ -134,10 +140,8 @@ class Backhaul:
         return self._hops[pair]
 
     def _new_hop(self, sender: Server, receiver: Server) -> Hop:
-        assert isinstance(sender.spec, Computer)
-        scheduler = self._cast.scheduler("link", sender.spec.policies)
         rules = queue_rules(self._cast.settings, sender.spec.capacity)
-        hop = Hop(self._clock, RELAY, scheduler, **rules)
+        hop = Hop(self._clock, RELAY, self._schedulers[sender.group], **rules)
         hop.sender, hop.receiver = sender, receiver
 
         def launch(task: Task) -> None:

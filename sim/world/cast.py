@@ -76,6 +76,11 @@ class Cast:
                 self.listeners.append(decide.task_ended)
         return self._built[key]
 
+    @property
+    def ranks_tasks(self) -> bool:
+        """Whether any station serves in another order than that of arrival."""
+        return any(p.kind == "scheduler" and p.name != FCFS.name for p in self._built.values())
+
     def of_group(
         self, kind: str, own: TerminalPolicies | ServerPolicies, owner: str = ""
     ) -> Policy:

@@ -32,6 +32,7 @@ class Flow:
         self._books = watched
         self._aborts = cast.settings.on_late == "abort"
         self._is_plain = not (watched or self._aborts)
+        self._options_of = network.options if watched or cast.ranks_tasks else network.work_only
 
         network.reject = self.end
         network.backhaul.deliver = self._deliver
@@ -53,7 +54,7 @@ class Flow:
         server = self._placed(task) if terminal.home else None
         if server:
             task.follows = False
-        options = task.options = self._network.options(task, server)
+        options = task.options = self._options_of(task, server)
         if self._steady and task.kind.is_constant and not terminal.placement:
             terminal.options[task.kind] = options
         return options

@@ -9,7 +9,7 @@ import networkx as nx
 from sim.world.backhaul import Backhaul
 from sim.world.cast import Cast
 from sim.world.clock import Clock, to_ns
-from sim.world.costs import DIRECT, NO_ROUTE, Options
+from sim.world.costs import DIRECT, NO_ROUTE, Kind, Options
 from sim.world.coverage import Coverage
 from sim.world.nodes import Node, Server, Terminal
 from sim.world.radio import Radio
@@ -44,6 +44,7 @@ class Network:
         self.coverage = Coverage(self, cast)
         self._beyond: dict[str, dict[Server, None]] = {}
         self._known_options: dict[tuple[object, ...], Options] = {}
+        self._work: dict[tuple[Kind, Server], Options] = {}
         for terminal in terminals:
             terminal.network = self
         self.coverage.update()
@@ -81,6 +82,16 @@ class Network:
         if receiver.processor.workers:
             return receiver
         return self.backhaul.nearest_computer(receiver) or next(iter(self.beyond(receiver)))
+
+    def work_only(self, task: Task, server: Server | None) -> Options:
+        """For fixed stages whose expected times nobody reads: no gain or route is looked up."""
+        home = task.terminal.home
+        if home is None or not task.kind.is_constant:
+            return self.options(task, server)
+        key = task.kind, server or self.host_for(home)
+        if key not in self._work:
+            self._work[key] = Options(task, key[1], 0.0, DIRECT)
+        return self._work[key]
 
     def options(self, task: Task, server: Server | None) -> Options:
         terminal = task.terminal

@@ -7,7 +7,9 @@ import pytest
 from pytest import approx
 from worlds import nodes, on_time, registered, run, tasks, trace
 
+import sim
 from sim.scenario.fading import Fading
+from sim.world.world import World
 
 TWO_UAVS = {"positions": [[0, 0, 100], [1000, 0, 100]]}
 CLOUD = {"cloud": {"positions": [[0, 0]]}}
@@ -277,3 +279,18 @@ def test_a_fading_step_ten_times_finer_hardly_moves_completion():
     ]
     assert 0.2 < rates[0] < 0.9
     assert abs(rates[0] - rates[1]) < 0.01
+
+
+def test_a_run_that_reads_no_expected_times_equals_one_that_does():
+    changes = {
+        "sweep": {},
+        "tasks.frame": {"upload": "1 Mbit", "server_time": "20 ms", "deadline": "1 s"},
+        "uavs.relay.workers": 0,
+    }
+    # With equal priorities, `priority` serves in the order of arrival too.
+    blind, reading = (
+        World(sim.load("maritime_sagsin", changes | {"policies.scheduler": name}).base).run().tasks
+        for name in ("fcfs", "priority")
+    )
+    assert "on_time" in blind["status"].to_pylist()
+    assert blind.equals(reading)

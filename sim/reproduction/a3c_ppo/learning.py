@@ -109,7 +109,7 @@ def _test_together(learner: ThreeStageLearner, count: int) -> dict[str, Any]:
 
 def time_decisions(checkpoint: Path, weights: str, repeats: int) -> dict[str, list[float]]:
     """Microseconds of CPU for one cut, in five trials. Both start from the three times."""
-    world = World(problems.cell([3026], [problems.TABLE_3], 20), external=("partitioner",))
+    world = World(problems.cell([3026], [problems.TABLE_3], 20), external=["partitioner"])
     decision = world.advance()
     assert decision
     options, ppo = decision.view.options, Ppo(checkpoint.parent / weights)

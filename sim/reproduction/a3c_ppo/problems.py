@@ -1,7 +1,7 @@
 """The test problems. Their seeds are apart from those of training, validation and tuning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -24,7 +24,7 @@ MEASURED = [
 
 
 def cell(
-    distances_m: Sequence[float],
+    distances_m: Iterable[float],
     tasks: Sequence[dict[str, Any]],
     bandwidth_mhz: float,
     devices: Sequence[str] = ("a3c-ppo-terminal",),

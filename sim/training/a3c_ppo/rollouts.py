@@ -24,7 +24,7 @@ class Player:
     """
 
     def __init__(self, settings: Settings, cuts: int, original: int) -> None:
-        self._world = World(settings, external=("partitioner",))
+        self._world = World(settings, external=["partitioner"])
         self.observe, self.original = QueueObserver(settings, cuts), original
         self._trajectories: dict[object, list[tuple[Task, int]]] = defaultdict(list)
         self.task: Any = self._next()

@@ -47,7 +47,7 @@ class Links:
         octaves = np.log2(np.maximum(shares * self.band[:, None], 1e-30))
         place = (octaves - _LOWEST_OCTAVE) * _PER_OCTAVE
         below = place.astype(int).clip(0, len(_SHARES) - 2)
-        rounds, terminals = np.indices(self.present.shape, sparse=True)
+        rounds, terminals = np.ogrid[: len(self), : self.present.shape[1]]
         low, high = (self.log_rates[rounds, terminals, at] for at in (below, below + 1))
         return np.exp(low + (place - below) * (high - low))
 
@@ -140,7 +140,7 @@ def read_rounds(runs: Iterable[Settings], decisions: int = 64) -> Rounds:
 
 def _rounds_of(settings: Settings, decisions: int) -> Iterator[list[tuple[Floats, list[float]]]]:
     """Round n of a part of a cell has the nth task of each of its terminals."""
-    world = World(settings, external=("partitioner",))
+    world = World(settings, external=["partitioner"])
     seen: dict[object, int] = defaultdict(int)
     rounds: dict[object, list[tuple[Floats, list[float]]]] = defaultdict(list)
     for _ in range(decisions):
