@@ -15,4 +15,10 @@ policies:
   controller: greedy
 
 sweep:
-  policies.controller: [d3pg_light, greedy, drift_plus_penalty, constant]
+  policies.controller:
+    retrained: {name: d3pg_light, weights: stale}                   # Trained on these reports.
+    retrained_no_lstm: {name: d3pg_light, weights: stale_no_lstm}
+    d3pg_light: d3pg_light                                          # Trained on exact ones.
+    greedy: greedy
+    drift_plus_penalty: drift_plus_penalty
+    constant: constant
