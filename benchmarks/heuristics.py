@@ -25,7 +25,7 @@ def speed(kind, name, load):
 def main():
     print(f"{'p':>31}" + "".join(f"{load:>9}" for load in LOADS))
     for kind in KINDS:
-        for name in BUILTIN[kind]:
+        for name in filter("agent".__ne__, BUILTIN[kind]):  # That one needs a user's weights.
             speeds = "".join(f"{speed(kind, name, load):9,.0f}" for load in LOADS)
             print(f"{kind:12} {name:18}{speeds}")
 

@@ -111,6 +111,7 @@ def _input_file(value: object, info: ValidationInfo) -> Path:
     # os.path, unlike Path, answers False for a name that is too long or otherwise impossible.
     typed = os.path.expanduser(str(value).replace("\\", "/"))  # noqa: PTH111
     path = Path(os.path.abspath(Path(context.get("folder") or ".", typed)))  # noqa: PTH100
+    path = (context.get("files") or {}).get(str(value), path)
     if not os.path.isfile(path):  # noqa: PTH113
         raise ValueError(missing_file(path))
     if context.get("files") is not None:
@@ -248,6 +249,6 @@ def checked(
     try:
         if isinstance(schema, TypeAdapter):
             return schema.validate_python(data, context=context)
-        return schema.model_validate(data, context=context)  # type: ignore[attr-defined,no-any-return]
+        return schema.model_validate(data, context=context)  # type: ignore[attr-defined]
     except ValidationError as error:
         raise first_problem(error, data) from None

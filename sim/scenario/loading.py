@@ -1,6 +1,7 @@
 """From a file, a bundled name or a dict to a Scenario whose every sweep point is valid."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ class Scenario:
         self.data = data
         self.axes: list[Axis] = []
         self._sources = Sources(data, document, overrides)
-        self._files: dict[str, Path] = {}
+        self._files = _in_working_folder(overrides, folder)
         self._read_axes()
         for path, value in overrides:
             try:
@@ -171,6 +172,33 @@ class Scenario:
         return result
 
 
+def _in_working_folder(overrides: list[tuple[KeyPath, Any]], folder: Path) -> dict[str, Path]:
+    """The files that overrides name as a shell would complete them, by their names as typed."""
+    found = {}
+    for path, value in overrides:
+        for typed in _file_names(value, dotted(path)):
+            here, beside = Path(typed).absolute(), folder / typed
+            if not os.path.isfile(here):  # noqa: PTH113 (Path raises for an impossible name)
+                continue
+            if beside.is_file() and not beside.samefile(here):
+                cause = f"{typed!r} could be {here} or {beside}; give the whole path"
+                raise InputError(cause, file=OVERRIDE, key=dotted(path))
+            if not beside.is_file():
+                found[typed] = here
+    return found
+
+
+def _file_names(value: Any, key: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _file_names(item, str(name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _file_names(item, key)
+    elif isinstance(value, str) and str(split(key)[-1]).casefold() in FILE_KEYS:
+        yield value
+
+
 def _renamed(value: Any, key: str, moved: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {name: _renamed(item, name, moved) for name, item in value.items()}
@@ -186,7 +214,7 @@ def load(
 
     `overrides` are `path=value` texts or a mapping of paths to values. Setting a swept path fixes
     it and drops that axis. Relative paths start from `folder`: by default the file's, or for a
-    dict the working folder.
+    dict the working folder. A path in an override may start from the working folder too.
     """
     if isinstance(source, Mapping):
         name, path, document, data = "scenario", None, None, plain(source)

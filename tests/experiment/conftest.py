@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -97,6 +98,8 @@ def stalled_run(study, gate, wait_for):
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            # A shell's background job, as this may be, passes on a Ctrl-C that is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             env=os.environ | {"OMP_NUM_THREADS": "1"},
         )
         started.append(process)

@@ -45,7 +45,7 @@ def test_after_ctrl_c_or_a_kill_only_the_rest_is_run(
     children = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
     if ctrl_c:
         os.killpg(process.pid, signal.SIGINT)
-        message = process.communicate()[1]
+        message = process.communicate(timeout=60)[1]
         assert process.returncode == 130
         assert "--resume" in message
         assert "Traceback" not in message

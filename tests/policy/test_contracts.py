@@ -14,9 +14,11 @@ from sim.policy.builtin import BUILTIN
 from sim.policy.errors import PolicyError
 
 GENERAL = ("scheduler", "partitioner", "allocator", "association", "placement", "trajectory")
+# `agent` needs a user's weights, and is tested with the environments.
+READY = [(kind, name) for kind in GENERAL for name in BUILTIN[kind] if name != "agent"]
 
 
-@pytest.mark.parametrize("kind, name", [(kind, name) for kind in GENERAL for name in BUILTIN[kind]])
+@pytest.mark.parametrize("kind, name", READY)
 def test_every_built_in_policy_keeps_its_contract(kind, name):
     sim.check_policy(kind, name, **{"cut": 1} if name == "fixed" else {})
 

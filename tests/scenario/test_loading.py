@@ -302,3 +302,17 @@ def test_loading_imports_no_table_library():
     code = "import sys, sim.scenario.loading as m; m.load('s.yaml'); print(*sys.modules)"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"pandas", "scipy", "pyarrow"} & set(found.stdout.split())
+
+
+def test_a_file_in_an_override_may_be_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text("time\n0.5\n")
+    arrivals = "terminals.camera.arrivals={type: trace, file: a.csv}"
+    assert load("sagsin_3uav", [arrivals]).files == [tmp_path / "a.csv"]
+    swept = load("sagsin_3uav", ["sweep={terminals.camera.arrivals: [{type: trace, file: a.csv}]}"])
+    assert swept.files == [tmp_path / "a.csv"]
+
+    Path("other").mkdir()
+    Path("other/a.csv").write_text("time\n0.7\n")
+    with pytest.raises(InputError, match=r"'a\.csv' could be .* give the whole path"):
+        load("sagsin_3uav", [arrivals], folder=Path("other"))

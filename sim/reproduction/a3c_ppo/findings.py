@@ -73,13 +73,13 @@ class Findings:
         rows: list[tuple[Any, ...]] = []
         for p in self.loads:
             ours = self.completion("ppo_queue", p)
-            rows.append(("ppo_queue", p, None, *paired_difference(ours, 0.0)))
+            rows.append(("ppo_queue", p, None, *paired_difference(ours, 0.0), None, None))
             for name in RIVALS:
                 theirs, cut = self.completion(name, p), self.results[f"cuts_{p}"].get(name)
                 cut = "/".join(map(str, cut.values())) if isinstance(cut, dict) else cut
                 rows.append((name, p, cut, *interval(theirs), *paired_difference(ours, theirs)))
         paper = zip(self.study.sizes.paper_loads, self.results["load_a3c_ppo"], strict=True)
-        rows += [("a3c_ppo", p, None, *interval(rates)) for p, rates in paper]
+        rows += [("a3c_ppo", p, None, *interval(rates), None, None) for p, rates in paper]
         numbers = ["completion_rate", "completion_rate_ci", "ppo_queue_lead", "ppo_queue_lead_ci"]
         return pd.DataFrame(rows, columns=["policy", "p", "cut", *numbers])
 

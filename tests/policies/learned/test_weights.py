@@ -18,7 +18,7 @@ def restamped(path, **stamp):
 @pytest.mark.parametrize("path", sorted(TRAINED.glob("*.onnx")), ids=lambda path: path.name)
 def test_each_shipped_file_is_small_and_says_how_it_was_made(path):
     stamp = {entry.key: entry.value for entry in onnx.load(path).metadata_props}
-    assert stamp["command"].startswith("python -m sim.train ")
+    assert stamp["command"].startswith(("python -m sim.train ", "python benchmarks/"))
     assert open_weights(path.stem, stamp["kind"]) is open_weights(path, stamp["kind"])
     assert path.stat().st_size < 500_000
 

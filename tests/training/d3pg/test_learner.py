@@ -66,7 +66,7 @@ def test_each_learns_a_toy_task(name, tmp_path):
     reward = "iscc.reward={delay: 0, accuracy: 1, efficiency: 0, resources: 0.3, energy: 0/J}"
     toy = [reward, "iscc.max_snr=0.01", "iscc.data_rate=1 bit/s", "iscc.work_rate=1 FLOP/s"]
     toy += ["iscc.packet=1 bit", "iscc.job=1 FLOP"]
-    hyper = "episodes=32", "envs=16", "updates=40", "batch=16", "hidden=32,32", "anneal=false"
+    hyper = "episodes=64", "envs=16", "updates=40", "batch=16", "hidden=32,32", "anneal=false"
     learner = recipe(
         name, *hyper, "noise=0.2", "actor_rate=0.003", "gamma=0", duration="160 ms", settings=toy
     ).learner()
