@@ -23,13 +23,7 @@ def simulate(
     cluster: str | None = None,
     progress: bool = True,
 ) -> Results:
-    """Run every replication of every point of `scenario`.
-
-    `out` is a new or empty folder to keep the results in. Without it they lie in a temporary
-    folder, which is removed with the returned object. `resume` finishes the run in `out`.
-    `workers` defaults to one for each core. `plugins` are files that register policies.
-    `cluster` is the address of a Dask scheduler, or `local`.
-    """
+    """As `sim.simulate`, whose results can also draw themselves."""
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to finish")
     code = UserCode.load(plugins)

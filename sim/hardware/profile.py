@@ -8,7 +8,7 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from sim.inputs.document import read_yaml
 from sim.inputs.errors import shown
 from sim.inputs.model import KeyProblem, Model, validate
-from sim.inputs.units import Bits, Count, Number, Seconds
+from sim.inputs.units import Bits, Count, Fraction, Seconds
 
 FORMAT_VERSION = 1
 
@@ -65,7 +65,7 @@ class Profile(Model):
     """Size of the input as stored, which is what cut 0 sends."""
     unsplit_time: Seconds | None = None
     """Mean time of the whole model run in one piece, as a check on the blocks."""
-    correlation: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    correlation: Fraction = 0.0
     """Correlation between the times of any two blocks in one run; assumed 0 if left out."""
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
     """The blocks, in the order in which they run."""

@@ -13,7 +13,7 @@ from functools import lru_cache
 from numbers import Integral, Real
 from typing import Annotated, Any
 
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from sim.inputs.errors import shown, unknown
@@ -266,6 +266,10 @@ Degrees = Annotated[float, ANGLE]
 Decibels = Annotated[float, LEVEL]
 Gain = Annotated[float, GAIN]
 Number = Annotated[float, NUMBER]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Fraction = Annotated[Number, Field(ge=0, le=1)]
+BelowOne = Annotated[Number, Field(ge=0, lt=1)]
 
 
 def _count(value: object) -> int:

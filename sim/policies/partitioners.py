@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from sim.hardware.replay import split
 from sim.inputs.errors import KeyProblem, unknown
-from sim.inputs.units import Number
+from sim.inputs.units import NonNegative
 from sim.policy.views import OptionsView, TaskView
 from sim.scenario.schema import Settings
-
-Cut = Annotated[Number, Field(ge=0)]
 
 
 def local(task: TaskView) -> int:
@@ -29,7 +25,7 @@ def offload(task: TaskView) -> int:
 class Fixed:
     """The same `cut` for every task, or one for each task class."""
 
-    def __init__(self, cut: Cut | dict[str, Cut]) -> None:
+    def __init__(self, cut: NonNegative | dict[str, NonNegative]) -> None:
         self.cut = cut
 
     def __call__(self, task: TaskView) -> float:

@@ -3,15 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
-from sim.inputs.units import Number
+from sim.inputs.units import NonNegative
 from sim.policy.views import ClassView, TaskView, WaitingView
 
-Weight = Annotated[Number, Field(ge=0)]
 _LONG_QUEUE = 48  # From here on, arrays first weed out the tasks that cannot be picked.
 _HALF_TICK_S = 5e-10  # Keeps "exactly at the deadline" true in floating point.
 _due_s, _service_s = attrgetter("due_s"), attrgetter("service_s")
@@ -59,7 +57,11 @@ class WeightedPriority(_ByDeadline):
     """
 
     def __init__(
-        self, alpha: Weight = 0.5, beta: Weight = 0.25, gamma: Weight = 0.25, steepness: Weight = 2
+        self,
+        alpha: NonNegative = 0.5,
+        beta: NonNegative = 0.25,
+        gamma: NonNegative = 0.25,
+        steepness: NonNegative = 2,
     ) -> None:
         self.weights = alpha, beta, gamma, steepness
 

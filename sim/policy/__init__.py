@@ -1,1 +1,1 @@
-"""The contract between the world and its policies: views, protocols, registry and checker."""
+"""The contract between the world and its policies: views, protocols and the registry."""

@@ -10,7 +10,12 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sim.inputs.drawn import Distribution, DrawnSeconds
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
-from sim.inputs.units import Count, Number, PerSecond, Seconds
+from sim.inputs.units import (
+    Count,
+    Fraction,
+    PerSecond,
+    Seconds,
+)
 from sim.scenario.trace import Trace, read_trace
 
 Times = NDArray[np.int64]
@@ -69,7 +74,7 @@ class BernoulliArrivals(Model):
     type: Literal["bernoulli"] = "bernoulli"
     slot: Step
     """Length of a slot."""
-    p: Annotated[Number, Field(ge=0, le=1)]
+    p: Fraction
     """Probability of a task in a slot, from 0 to 1."""
 
     def expected(self, duration_s: float) -> float:

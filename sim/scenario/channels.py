@@ -8,7 +8,15 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, Model, PluginChoice, tagged
-from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Seconds
+from sim.inputs.units import (
+    BitRate,
+    Decibels,
+    Gain,
+    Hertz,
+    Number,
+    Positive,
+    Seconds,
+)
 from sim.physics.motion import Position
 from sim.physics.pathloss import (
     AL_HOURANI,
@@ -171,7 +179,7 @@ class FixedChannel(Model):
     type: Literal["fixed"] = "fixed"
     rate: Annotated[BitRate, Field(gt=0)] | None = None
     """The rate that each sender gets, in bit/s."""
-    efficiency: Annotated[Number, Field(gt=0)] | None = None
+    efficiency: Positive | None = None
     """The rate in bit/s for each Hz of a sender's share."""
 
     @model_validator(mode="after")

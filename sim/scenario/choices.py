@@ -14,7 +14,12 @@ from pydantic_core import CoreSchema, core_schema
 
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, with_files
-from sim.inputs.units import Number, PerJoule, PerSecond, Seconds
+from sim.inputs.units import (
+    NonNegative,
+    PerJoule,
+    PerSecond,
+    Seconds,
+)
 from sim.scenario.shorthand import bare_name
 
 Interval = Annotated[Seconds, Field(ge=1e-6)]
@@ -162,7 +167,7 @@ class Objective(Model):
     """For each second from a task's arrival to its end, whether or not it finished."""
     energy: PerJoule = 0.0
     """For each joule spent computing and sending a task."""
-    missed: Annotated[Number, Field(ge=0)] = 0.0
+    missed: NonNegative = 0.0
     """For a task that is not on time."""
     flight: PerJoule = 0.0
     """For each joule spent flying, spread over the tasks."""

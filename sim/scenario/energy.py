@@ -7,11 +7,18 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError, KeyProblem
 from sim.inputs.model import Model, PluginChoice, tagged
-from sim.inputs.units import Count, Number, Seconds, Speed, Watts
+from sim.inputs.units import (
+    Count,
+    NonNegative,
+    Number,
+    Positive,
+    Seconds,
+    Speed,
+    Watts,
+)
 from sim.physics import flight
 from sim.scenario.choices import Interval, Named
 
-Positive = Annotated[Number, Field(gt=0)]
 _AIRFRAME = flight.RotaryWing()
 
 
@@ -33,7 +40,7 @@ class RotaryWing(Model):
     """d0."""
     profile_drag: Positive = _AIRFRAME.profile_drag
     """δ."""
-    induced_correction: Annotated[Number, Field(ge=0)] = _AIRFRAME.induced_correction
+    induced_correction: NonNegative = _AIRFRAME.induced_correction
     """k."""
 
     @cached_property

@@ -11,17 +11,20 @@ from pydantic import Field, model_validator
 
 from sim.inputs.model import KeyProblem, Model, tagged
 from sim.inputs.units import (
+    BelowOne,
     BitRate,
     Bits,
     Count,
     Decibels,
     Flop,
     FlopRate,
+    Fraction,
     Gain,
     Hertz,
     Metres,
-    Number,
+    NonNegative,
     PerJoule,
+    Positive,
     Seconds,
     Speed,
     Watts,
@@ -30,7 +33,6 @@ from sim.physics.iscc import Constants, Episode, Weights
 from sim.physics.iscc_channel import Floats, shuttle, synthetic_envelope, window_statistics
 from sim.scenario.iscc_channel import MeasuredChannel, SyntheticEnvelope
 
-Weight = Annotated[Number, Field(ge=0)]
 Length = Annotated[Metres, Field(gt=0)]
 LONGEST_LOOK_BACK = 1000  # Slots.
 
@@ -38,17 +40,17 @@ LONGEST_LOOK_BACK = 1000  # Slots.
 class Reward(Model):
     """The weights of the reward, Eq. 10."""
 
-    delay: Weight = 1.0
+    delay: NonNegative = 1.0
     """w_d, on ln(1 + delay / 100 ms) (stated)."""
-    accuracy: Weight = 0.2
+    accuracy: NonNegative = 0.2
     """w_a, on sensing accuracy (stated)."""
-    efficiency: Weight = 0.1
+    efficiency: NonNegative = 0.1
     """w_e, on ln(1 + bits sent / mean bits arriving in a slot) (stated)."""
-    resources: Weight = 0.01
+    resources: NonNegative = 0.01
     """λ_r, on b + s + c (assumed)."""
     energy: PerJoule = 6.1
     """λ_E, on the slot's energy, per joule (fitted)."""
-    smoothness: Weight = 0.01
+    smoothness: NonNegative = 0.01
     """λ_s, on the squared change of action (assumed)."""
 
 
@@ -95,7 +97,7 @@ class Iscc(Model):
     """B_total (stated)."""
     min_bandwidth: Annotated[Hertz, Field(gt=0)] = 1e4
     """B_min (stated)."""
-    sensing_coupling: Annotated[Number, Field(ge=0, le=1)] = 0.15
+    sensing_coupling: Fraction = 0.15
     """k, the share of bandwidth that full sensing takes (stated)."""
     compute: Annotated[FlopRate, Field(gt=0)] = 5e9
     """C_max, in FLOP/s (stated)."""
@@ -111,21 +113,21 @@ class Iscc(Model):
     """M, the work of a job, in FLOP (assumed)."""
     sensing_time: Seconds = 0.01
     """T_base (assumed)."""
-    sensing_gain: Weight = 0.8
+    sensing_gain: NonNegative = 0.8
     """η, how much the SNR shortens sensing (stated)."""
     send_power: Watts = 1.7
     """P_tx, at the whole bandwidth (fitted)."""
-    power_exponent: Annotated[Number, Field(gt=0)] = 1.0
+    power_exponent: Positive = 1.0
     """α, in P_tx·b^α (assumed)."""
     sensing_power: Watts = 2.8
     """P_sen, at full sensing (fitted)."""
     frequency: Hertz = 1.5e9
     """F_max, the processor's top clock (assumed)."""
-    kappa: Weight = 1e-27
+    kappa: NonNegative = 1e-27
     """κ, in κ·(c·F_max)³ watts (assumed)."""
     reference_snr: Annotated[Gain, Field(gt=0)] = 10**1.3
     """The SNR at 100 m with an envelope of 1: 13 dB (assumed)."""
-    envelope_floor: Annotated[Number, Field(ge=0, lt=1)] = 0.25
+    envelope_floor: BelowOne = 0.25
     """The amplitude at an envelope of 0, relative to its peak (assumed)."""
     min_snr: Annotated[Gain, Field(gt=0)] = 0.01
     """The SNR is kept at or above this: −20 dB (assumed)."""

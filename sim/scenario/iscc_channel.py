@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, KeyProblem, Model
 from sim.inputs.table import read_table
-from sim.inputs.units import LEVEL, Number
+from sim.inputs.units import LEVEL, Fraction, Number, Positive
 from sim.physics.iscc_channel import Floats, Recording
 from sim.scenario.parsed import parsed_once
 from sim.scenario.series import TIME_NAMES, heading_unit, split
@@ -22,9 +22,9 @@ class SyntheticEnvelope(Model):
     type: Literal["synthetic"] = "synthetic"
     mean: Annotated[Number, Field(gt=0, lt=1)] = 0.269
     """Mean of the envelope (stated)."""
-    std: Annotated[Number, Field(gt=0)] = 0.310
+    std: Positive = 0.310
     """Its standard deviation (stated)."""
-    correlation: Annotated[Number, Field(ge=0, le=1)] = 0.95
+    correlation: Fraction = 0.95
     """Of the underlying Gaussian process, from one slot to the next (assumed)."""
 
     @model_validator(mode="after")

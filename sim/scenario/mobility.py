@@ -9,7 +9,13 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sim.inputs.drawn import DrawnSpeed
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
-from sim.inputs.units import Degrees, Metres, Number, Seconds, Speed
+from sim.inputs.units import (
+    Degrees,
+    Fraction,
+    Metres,
+    Seconds,
+    Speed,
+)
 from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
 from sim.physics.wandering import gauss_markov, random_waypoint
 from sim.scenario.fixes import Fixes, PlaceColumns, TrackColumns, read_places, read_tracks
@@ -139,7 +145,7 @@ class GaussMarkov(Motion):
     """The standard deviation of the speed, in m/s. By default a fifth of it (assumed)."""
     heading_std: Annotated[Degrees, Field(ge=0, le=360)] = 30.0
     """The standard deviation of the heading, in degrees (default assumed)."""
-    memory: Annotated[Number, Field(ge=0, le=1)] = 0.75
+    memory: Fraction = 0.75
     """The correlation from one step to the next: 1 is a straight line (default assumed)."""
     step: Annotated[Seconds, Field(ge=1e-3, le=3600)] = 1.0
     """How long a speed and heading are held, in s (default assumed)."""

@@ -16,7 +16,14 @@ from pydantic import (
 from sim.inputs.drawn import Distribution, DrawnHertz, DrawnMetres, DrawnWatts
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, PluginChoice
-from sim.inputs.units import Count, Hertz, Joules, Metres, Number, Speed
+from sim.inputs.units import (
+    Count,
+    Hertz,
+    Joules,
+    Metres,
+    NonNegative,
+    Speed,
+)
 from sim.scenario.arrivals import Arrivals
 from sim.scenario.choices import ServerPolicies, TerminalPolicies
 from sim.scenario.constellations import Orbits
@@ -144,7 +151,7 @@ class TerminalGroup(PlacedGroup):
     """Transmit power (26 dBm, stated by the A3C-PPO paper). The most a controller can set."""
     arrivals: Arrivals
     """When each member's tasks arrive."""
-    mix: dict[str, Annotated[Number, Field(ge=0)]] | None = None
+    mix: dict[str, NonNegative] | None = None
     """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
     policies: TerminalPolicies = TerminalPolicies()
     """Overrides the scenario's."""

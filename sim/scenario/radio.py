@@ -10,10 +10,10 @@ from sim.inputs.units import (
     BitRate,
     Decibels,
     Degrees,
+    Fraction,
     Gain,
     Hertz,
     Noise,
-    Number,
     Seconds,
     Watts,
 )
@@ -29,7 +29,7 @@ Loss = Annotated[Decibels, Field(ge=0, le=300)]
 class Blocking(Model):
     """Each uplink is blocked at random, independently in each interval."""
 
-    probability: Annotated[Number, Field(ge=0, le=1)]
+    probability: Fraction
     """Of being blocked in an interval."""
     interval: Interval
     """How long a link stays blocked or clear."""

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from sim.inputs.drawn import DrawnBits, DrawnCycles, DrawnNumber, DrawnSeconds
 from sim.inputs.errors import KeyProblem
 from sim.inputs.model import Model
-from sim.inputs.units import Number
+from sim.inputs.units import Number, Positive
 
 Form = Literal["model", "cycles", "stages"]
 _KEYS: dict[Form, tuple[str, ...]] = {
@@ -22,7 +22,7 @@ class TaskClass(Model):
 
     model: str | None = None
     """A model that has a profile on the terminal's device and on every server's."""
-    activation_bits: Annotated[Number, Field(gt=0)] = 32
+    activation_bits: Positive = 32
     """Bits sent for each value of a block's output."""
     input: DrawnBits | None = None
     """Plain offloading: what is sent if the task is offloaded."""

@@ -6,10 +6,13 @@ import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
+
+from pydantic import Field
 
 from sim.inputs.errors import InputError, unknown
 from sim.inputs.model import Model
+from sim.inputs.units import Count
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from sim.scenario.loading import Scenario
 
 FAMILIES = ("sim.training.d3pg.algorithms", "sim.training.a3c_ppo.algorithms")
+Size = Annotated[Count, Field(ge=1, le=1024)]
+Total = Annotated[Count, Field(ge=1, le=10_000_000)]
 
 
 class Learner(Protocol):

@@ -6,22 +6,17 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import KeyProblem
 from sim.inputs.model import Model
-from sim.inputs.units import Count, Number
+from sim.inputs.units import BelowOne, Count, Fraction, NonNegative, Number, Positive
+from sim.training.algorithm import Size, Total
 
-Size = Annotated[Count, Field(ge=1, le=1024)]
-Total = Annotated[Count, Field(ge=1, le=1_000_000)]
 Rounds = Annotated[Count, Field(le=100_000)]
-Positive = Annotated[Number, Field(gt=0)]
-Weight = Annotated[Number, Field(ge=0)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-Discount = Annotated[Number, Field(ge=0, lt=1)]
 
 VALIDATION_SEED = 2**40
 """Training's worlds have the seeds above this and validation's those below, far from a user's."""
 
 
 class PpoSettings(Model):
-    gamma: Discount = 0.0
+    gamma: BelowOne = 0.0
     """PPO's discount."""
     gae_lambda: Fraction = 0.95
     """GAE's λ."""
@@ -33,9 +28,9 @@ class PpoSettings(Model):
     """Decisions in one of PPO's gradient steps."""
     rate: Positive = 1e-2
     """PPO's learning rate, for Adam."""
-    entropy: Weight = 0.02
+    entropy: NonNegative = 0.02
     """Weight of PPO's entropy bonus."""
-    value_weight: Weight = 0.5
+    value_weight: NonNegative = 0.5
     """Weight of the critic's loss."""
     anneal: bool = True
     """Lower learning rates and the entropy bonus in a straight line to 0."""
@@ -67,18 +62,18 @@ class ThreeStageSettings(PpoSettings):
     """Steps between a worker's updates of the global network."""
     envs: Size = 16
     """Episodes that a worker plays side by side."""
-    share_gamma: Discount = 0.0
+    share_gamma: BelowOne = 0.0
     """The discount for shares."""
     share_rate: Positive = 3e-3
     """The learning rate for shares, for Adam."""
-    share_entropy: Weight = 0.01
+    share_entropy: NonNegative = 0.01
     """Weight of A3C's entropy bonus."""
     noise: Annotated[Number, Field(gt=0, le=1)] = 0.15
     """Standard deviation of an action for shares. A3C starts with it, and DDPG keeps it."""
 
     networks: Size = 16
     """Runs of the scenario from which tasks and links are read."""
-    band_spread: Discount = 0.5
+    band_spread: BelowOne = 0.5
     """Each round's bandwidth is drawn evenly within this fraction of the scenario's."""
     variety: Fraction = 0.75
     """The share of rounds with 2 to 8 terminals whose times, sizes and rates are stretched."""
@@ -106,7 +101,7 @@ class ThreeStageSettings(PpoSettings):
 
 
 class QueueSettings(PpoSettings):
-    gamma: Discount = 0.95
+    gamma: BelowOne = 0.95
     """Discount, from one decision to the next for the same server."""
     gae_lambda: Fraction = 1.0
     """GAE's λ."""
@@ -116,9 +111,9 @@ class QueueSettings(PpoSettings):
     """Decisions in one gradient step."""
     rate: Positive = 6e-3
     """Adam's learning rate."""
-    entropy: Weight = 0.0
+    entropy: NonNegative = 0.0
     """Weight of the entropy bonus."""
-    prior: Weight = 3.0
+    prior: NonNegative = 3.0
     """How strongly the untrained policy prefers the earliest finish. With 0 it starts at random."""
     rounds: Total = 12
     """Points on the learning curve."""

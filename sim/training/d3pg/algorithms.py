@@ -5,14 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sim.inputs.model import Model
-from sim.inputs.units import Count, Number
-from sim.training.algorithm import Algorithm
-
-Size = Annotated[Count, Field(ge=1, le=1024)]
-Total = Annotated[Count, Field(ge=1, le=10_000_000)]
-Positive = Annotated[Number, Field(gt=0)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-BelowOne = Annotated[Number, Field(ge=0, lt=1)]
+from sim.inputs.units import BelowOne, Count, Fraction, Number, Positive
+from sim.training.algorithm import Algorithm, Size, Total
 
 
 class Hyperparameters(Model):
