@@ -67,6 +67,7 @@ def _finish(jobs: Sequence[Job], out: Path, workers: int | None) -> Iterator[str
     with process_pool(count) as pool:
         futures = [pool.submit(_run, job, out) for job in jobs]
         yield from (future.result() for future in as_completed(futures))
+        pool.shutdown()  # Gently, so that a worker can end any A3C workers of its own.
 
 
 def _run(job: Job, out: Path) -> str:
