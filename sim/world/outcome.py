@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from sim.world.station import Station
 # A station is overloaded if it is this busy, and its queue grew or it shed tasks.
 _SATURATED = 0.98
 _FEW_TASKS = 3
+_SMALL_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,14 @@ class Window:
         busy = self._last.busy.get(station, 0.0) - self._first.busy.get(station, 0.0)
         return busy / (station.workers * max(self.end - self.start, 1))
 
-    def _is_overloaded(self, station: Station) -> bool:
-        growth = self._last.unserved[station] - self._first.unserved.get(station, 0)
-        return growth >= station.workers + _FEW_TASKS and self._utilisation(station) >= _SATURATED
+    def _is_overloaded(self, tasks: int) -> bool:
+        alike = Counter(station.stage for station in self._last.busy if station.workers)
+        for station, unserved in self._last.unserved.items():
+            if self._utilisation(station) >= _SATURATED:
+                growth = unserved - self._first.unserved.get(station, 0) - station.workers
+                if growth >= max(_FEW_TASKS, _SMALL_SHARE * tasks / alike[station.stage]):
+                    return True
+        return False
 
     def _energy_j(self) -> np.ndarray:
         """A row for each node, and a column for each use."""
@@ -99,7 +106,7 @@ class Window:
             "terminal_utilisation": self._mean(t.processor for t in network.terminals),
             "link_utilisation": self._mean(t.uplink for t in network.terminals),
             "peak_utilisation": max(every, default=math.nan),
-            "overloaded": float(any(map(self._is_overloaded, self._last.busy))),
+            "overloaded": float(self._is_overloaded(len(tasks))),
         }
         if settings.iscc:
             metrics |= episode_metrics(network.terminals, settings.warmup)

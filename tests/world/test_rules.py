@@ -205,6 +205,15 @@ def test_overload_is_noticed(rate, throughput, overloaded):
     assert metrics["overloaded"] == overloaded
 
 
+def test_a_busy_server_that_keeps_up_is_not_overloaded(tmp_path):
+    # A task for each 100 ms of service, and a burst of ten that the server never quite works off.
+    arrivals = trace(tmp_path, [*np.arange(2000) / 10, *[100.0] * 10])
+    metrics = run(
+        duration="200 s", terminal={"arrivals": arrivals}, task={"server_time": "100 ms"}
+    ).metrics
+    assert (metrics["server_utilisation"], metrics["overloaded"]) == (approx(1), 0)
+
+
 def busy(count=2, **more):
     return {
         "terminal": {"count": count, "arrivals": POISSON, "device": {"frequency": "1 GHz"}},
