@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -111,6 +111,15 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
         ordered = probes.sort_values("mean", ascending=best != found.higher_is_better)
         return f"{measured(ordered.iloc[0])} at {shown(ordered['value'].iloc[0])}"
 
+    def caveats(met: Any) -> Iterator[str]:
+        """What would make meeting the target at these values misleading."""
+        shed = met["drop_rate"] + met["lost_rate"] + met["unfinished_rate"]
+        if shed.any() and found.metric.startswith("latency"):
+            at = shown(met["value"][shed.idxmax()])
+            yield f"Latency leaves out the {shed.max():.2%} of tasks that did not finish at {at}."
+        if overloaded := [shown(value) for value in met["value"][met["overloaded"] >= 0.5]]:
+            yield f"The system is overloaded at {listed(overloaded)}."
+
     match answer["status"]:
         case "found":
             largest = answer["value"] == answer["low"]
@@ -119,21 +128,19 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
             lines = [f"{limit}, giving {measured(answer)}; {crossing}"]
             if answer["noise_limited"]:
                 lines.append("Noise sets this interval: raise --max-replications or the duration.")
-            shed = answer["drop_rate"] + answer["lost_rate"] + answer["unfinished_rate"]
-            if shed and found.metric.startswith("latency"):
-                lines.append(f"Latency leaves out the {shed:.2%} of tasks that did not finish.")
-            if answer["overloaded"] >= 0.5:
-                lines.append("The system is overloaded at this value.")
+            lines += caveats(probes[probes["value"] == answer["value"]])
         case "always":
             lines = [f"meets the target {span}, at worst with {extreme(False)}; widen --between"]
+            lines += caveats(probes)
         case "never":
             lines = [f"cannot meet the target {span}; the best is {extreme(True)}"]
         case "unclear":
             close = listed([shown(v) for v in probes["value"][probes["verdict"] == "unclear"]])
             lines = [f"no clear crossing {span}: within noise of the target at {close}"]
         case _:
-            met = listed([shown(v) for v in probes["value"][probes["verdict"] == "meets"]])
-            return [f"not monotonic: of the values tried, it meets the target only at {met}"]
+            met = probes[probes["verdict"] == "meets"]
+            only = f"it meets the target only at {listed([shown(v) for v in met['value']])}"
+            return [f"not monotonic: of the values tried, {only}", *caveats(met)]
     if not answer["monotonic"]:
         lines.append("The response is not monotonic, so values that were not tried may differ.")
     return lines

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -164,12 +164,19 @@ class Scenario:
         result["sweep"] = {}
         for axis in self.axes:
             values = _renamed(axis.values, str(split(axis.key)[-1]), moved)
-            labelled = axis.merges or (values != axis.values and isinstance(values[0], str))
-            # A file's label stays its name as first typed.
+            # A file's label stays its name as first typed, unless labels would change the values.
+            labelled = axis.merges or (values != axis.values and self._could_merge(axis))
             result["sweep"][axis.key] = (
                 dict(zip(axis.texts, values, strict=True)) if labelled else values
             )
         return result
+
+    def _could_merge(self, axis: Axis) -> bool:
+        """Whether its values give the same settings when merged over the base as in its place."""
+        merging, base = replace(axis, merges=True), self._base_data
+        return all(
+            merging.applied(base, k) == axis.applied(base, k) for k in range(len(axis.values))
+        )
 
 
 def _in_working_folder(overrides: list[tuple[KeyPath, Any]], folder: Path) -> dict[str, Path]:

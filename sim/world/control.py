@@ -82,10 +82,18 @@ class Control:
             if agent := self._of_uav.get(cast(Node, terminal.home)):
                 self._of_terminal[terminal] = agent
                 teams[agent.name].append(terminal)
+            elif terminal.home and terminal.home.kind != "uav":
+                # Or a UAV would be rewarded for leaving its terminals to a ground server.
+                agent = agents[-1] or self._nearest_agent(terminal)
             if agent is not agents[-1]:
                 since.append(self._clock.now)
                 agents.append(agent)
         return teams
+
+    def _nearest_agent(self, terminal: Terminal) -> Agent:
+        return self._of_uav[
+            min(self._of_uav, key=lambda u: math.dist(u.position, terminal.position))
+        ]
 
     def views(self, arrived: Sequence[Task] = ()) -> list[SlotView]:
         """The first half of a tick. Each ended task is in the views of one call only."""

@@ -12,6 +12,7 @@ from sim.world.cast import Cast
 from sim.world.clock import FAILURE, to_ns
 from sim.world.network import Network
 from sim.world.nodes import Node, Server
+from sim.world.steering import Steered
 from sim.world.task import Outcome
 
 
@@ -56,6 +57,10 @@ class Health:
         if node.meter:
             node.meter.settle()
         node.down = down
+        if down and isinstance(node.track, Steered):
+            node.track.halt(self._clock.now / 1e9)
+            if node.meter:
+                node.meter.fly()
         for station in node.stations():
             station.close(down)
         if isinstance(node, Server):

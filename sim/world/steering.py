@@ -35,6 +35,17 @@ class Steered(Polyline):
         self._last_s, self._last = end_s, (xs[-1], ys[-1], z)
         self._enter(len(times_s) - 1, last_s, end_s)
 
+    def halt(self, t_s: float) -> None:
+        """Cut the last leg short, and stay there for the rest of it."""
+        if t_s >= self._last_s:
+            return
+        end_s, here, velocity = self._last_s, self.position(t_s), self.velocity
+        for column, value in zip(self._columns, (t_s, *here), strict=True):
+            column[-1] = value
+        self._last_s, self._last, self.velocity = t_s, here, (0.0, 0.0)
+        self.fly_until(end_s)
+        self.velocity = velocity
+
     def next_change_s(self, t_s: float) -> float:
         """Never by itself: whoever steers it also tells its meter."""
         return math.inf

@@ -168,3 +168,22 @@ def test_misuse_is_explained():
         env.step(np.full(6, np.nan))
     with pytest.raises(ValueError, match="'uav-1' has no action"):
         parallel.step({"uav-0": parallel.action_space("uav-0").sample()})
+
+
+@pytest.mark.parametrize("start", [[250, 250, 100], [0, 400, 100]])
+def test_a_uav_answers_for_the_terminals_that_it_leaves_to_a_ground_server(start):
+    each_second = {"type": "periodic", "interval": "1 s", "offset": "1 s"}
+    scenario = {
+        "duration": "4 s",
+        "radio": {"channel": {"type": "fixed", "rate": "1 Mbit/s"}},
+        "uavs": {"u": {"positions": [start], "range": "50 m", "max_speed": "100 m/s"}},
+        "servers": {"s": {"positions": [[0, 0, 10]]}},
+        "terminals": {"t": {"positions": [[250, 250]], "arrivals": each_second}},
+        "tasks": {"job": {"upload": "100 kbit", "server_time": "0.5 s"}},
+        "objective": {"latency": "1/s"},
+        "control": {"interval": "1 s", "agents": "uavs", "sets": ["velocity"]},
+    }
+    env = ControlEnv(scenario)
+    env.reset(seed=1)
+    assert sum(env.step(np.ones(2))[1] for _ in range(4)) == approx(-3 * 0.6)
+    assert set(env.result().tasks["server"].to_pylist()) == {"s-0"}

@@ -103,3 +103,13 @@ def test_a_response_that_is_not_monotonic(capsys):
     words = ["--vary", COUNT, "--between", "1", "9", "--target", "2", "--plugin", "hump.py"]
     out = planned(capsys, scenario, *words, "--no-report")[1]
     assert "not monotonic: of the values tried, it meets the target only at 3, 5 and 7" in out
+
+
+@pytest.mark.parametrize("target, note", [("1s", "50.00% of tasks"), ("22ms", None)])
+def test_a_latency_met_by_dropping_tasks_is_pointed_out(capsys, target, note):
+    # Five tasks finish in time, whatever their number; three have a mean of 20 ms.
+    task = {"server_time": "10 ms", "deadline": "55 ms"}
+    scenario = bursts(task, on_late="abort", metric="latency_mean_s")
+    words = ["--vary", COUNT, "--between", "1", "10", "--target", target, "--no-report"]
+    out = planned(capsys, scenario, *words, "--max-replications=5")[1]
+    assert note in out if note else "up to 3" in out and "leaves out" not in out

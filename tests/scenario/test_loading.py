@@ -316,3 +316,15 @@ def test_a_file_in_an_override_may_be_in_the_working_folder(tmp_path, monkeypatc
     Path("other/a.csv").write_text("time\n0.7\n")
     with pytest.raises(InputError, match=r"'a\.csv' could be .* give the whole path"):
         load("sagsin_3uav", [arrivals], folder=Path("other"))
+
+
+@pytest.mark.parametrize("base, keeps_labels", [({}, True), ({"time_column": "t"}, False)])
+def test_moved_files_keep_their_labels_unless_that_would_merge_keys(tmp_path, base, keeps_labels):
+    (tmp_path / "a.csv").write_text("t,time\n0.1,0.5\n")
+    arrivals = {"type": "trace", "file": "a.csv"}
+    sweep = {"terminals.camera.arrivals": [arrivals]}
+    changes = {"terminals.camera.arrivals": arrivals | base, "sweep": sweep}
+    scenario = load("sagsin_3uav", changes, folder=tmp_path)
+    moved = load(scenario.relocated({tmp_path / "a.csv": "./a.csv"}), folder=tmp_path).point(0)
+    assert (moved.labels == scenario.point(0).labels) == keeps_labels
+    assert moved.data["terminals"]["camera"]["arrivals"] == arrivals | {"file": "./a.csv"}

@@ -298,3 +298,16 @@ def test_a_task_released_at_a_tick_is_decided_by_that_tick():
     script = [{"cut": [1]}, {"cut": [0]}, {}, {"cut": [1]}]
     result = table(controlled(script, ["cut"], **given))
     assert (list(result.arrival_s), list(result.cut)) == ([0, 1, 3], [1, 0, 1])
+
+
+@pytest.mark.parametrize("outage, second_leg_m", [({}, 0), ({"duration": "2 s"}, 80)])
+def test_a_steered_uav_stops_when_it_goes_down(outage, second_leg_m):
+    seen = []
+
+    def east(view):
+        seen.append(view.uavs[0].position[0])
+        return {"velocity": [(10, 0)]} if not view.slot else {}
+
+    uav = {"outages": [{"start": "1 s"} | outage]}
+    controlled(east, ["velocity"], "8 s", duration="20 s", uav=uav)
+    assert seen == approx([0, 10, 10 + second_leg_m])

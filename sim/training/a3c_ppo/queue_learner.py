@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sim.envs.episodes import Episodes
 from sim.policy.features import QUEUE_FEATURES
 from sim.scenario.loading import Scenario
 from sim.scenario.schema import Settings
@@ -15,7 +14,7 @@ from sim.training.a3c_ppo.hyperparameters import VALIDATION_SEED, QueueSettings
 from sim.training.a3c_ppo.networks import QueueNetwork
 from sim.training.a3c_ppo.ppo import Ppo
 from sim.training.a3c_ppo.rollouts import play
-from sim.training.a3c_ppo.variety import at_load, random_network
+from sim.training.a3c_ppo.variety import at_load, random_network, training_base
 from sim.training.checkpoint import restore_parts, state_of_parts
 from sim.training.export import export_onnx
 
@@ -24,7 +23,7 @@ LOADS = 0.9, 1.55  # Multiples of the scenario's own.
 
 class QueueLearner:
     def __init__(self, scenario: Scenario, hyperparameters: QueueSettings, seed: int) -> None:
-        self.settings = Episodes(scenario, "partitioner").settings
+        self.settings = training_base(scenario)
         if not any(task.deadline for task in self.settings.tasks.values()):
             cause = "ppo_queue learns to keep deadlines, and no task has one; train ppo instead"
             raise scenario.blame(None, ("tasks",), cause)

@@ -11,7 +11,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from sim.envs.episodes import Episodes
 from sim.policy.features import LINK_FEATURES, Floats, relative_times
 from sim.scenario.loading import Scenario
 from sim.training.a3c_ppo.a3c import A3c
@@ -21,6 +20,7 @@ from sim.training.a3c_ppo.networks import CutNetwork
 from sim.training.a3c_ppo.ppo import Experience, Ppo
 from sim.training.a3c_ppo.rounds import Rounds, Uploads, read_rounds
 from sim.training.a3c_ppo.sharing import Game, Sharer
+from sim.training.a3c_ppo.variety import training_base
 from sim.training.a3c_ppo.yardsticks import (
     excess_percent,
     optimal_shares,
@@ -168,7 +168,7 @@ class ThreeStageLearner:
 
 
 def _read(scenario: Scenario, seeds: list[int]) -> Rounds:
-    settings = Episodes(scenario, "partitioner").settings
+    settings = training_base(scenario)
     runs = [] if settings.iscc else [settings.model_copy(update={"seed": seed}) for seed in seeds]
     if not len(rounds := read_rounds(runs)):
         raise scenario.blame(None, (), "has no task that a terminal could send to a server")

@@ -1,12 +1,14 @@
-"""The networks on which `ppo_queue` trains."""
+"""The networks on which the learners train."""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from sim.envs.episodes import Episodes
 from sim.hardware.catalogue import Catalogue
 from sim.inputs.model import validate
+from sim.scenario.loading import Scenario
 from sim.scenario.schema import Settings
 
 # Devices of which every one of these models has a measured profile.
@@ -14,6 +16,16 @@ MODELS = ("resnet18", "resnet50", "vgg16", "mobilenet_v2")
 DEVICES = ("jetson-agx-orin-15w", "jetson-agx-orin-30w", "jetson-agx-orin-maxn")
 SLOT_S = 0.01
 _SCALED = {"bernoulli": ("p", 1), "poisson": ("rate", 1), "periodic": ("interval", -1)}
+
+
+def training_base(scenario: Scenario) -> Settings:
+    """The scenario without its sweep, if these learners can express its choices."""
+    settings = Episodes(scenario, "partitioner").settings
+    for name, task in settings.tasks.items():
+        if task.divisible:
+            cause = "this learner cuts between blocks; to divide tasks, use sagsim/Partition-v0"
+            raise scenario.blame(None, ("tasks", name, "divisible"), cause)
+    return settings
 
 
 def at_load(settings: Settings, factor: float) -> Settings:
