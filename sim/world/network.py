@@ -43,7 +43,7 @@ class Network:
         self.backhaul = Backhaul(self, cast, any(server.track for server in servers))
         self.coverage = Coverage(self, cast)
         self._beyond: dict[str, dict[Server, None]] = {}
-        self._known_options: dict[tuple[object, ...], Options] = {}
+        self._known_options: dict[object, tuple[object, Options]] = {}
         self._work: dict[tuple[Kind, Server], Options] = {}
         for terminal in terminals:
             terminal.network = self
@@ -104,11 +104,11 @@ class Network:
         route = NO_ROUTE if server.down else self.backhaul.route(receiver, server)
         if task.whole or not task.kind.is_constant:
             return Options(task, server, rate_bps, route)
-        speeds = terminal.processor.rate, rate_bps, server.processor.rate
-        key = task.kind, terminal, server, route, speeds
-        options = self._known_options.get(key)
-        if options is None:
-            if len(self._known_options) == _MOST_KNOWN:
+        key = task.kind, terminal, server
+        state = rate_bps, terminal.processor.rate, server.processor.rate, route
+        known = self._known_options.get(key)
+        if known is None or known[0] != state:
+            if len(self._known_options) > _MOST_KNOWN:
                 self._known_options.clear()
-            options = self._known_options[key] = Options(task, server, rate_bps, route)
-        return options
+            known = self._known_options[key] = state, Options(task, server, rate_bps, route)
+        return known[1]

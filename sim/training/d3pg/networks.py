@@ -36,6 +36,8 @@ class Layer(Linear):
 
     def forward(self, rows: Tensor) -> Tensor:
         rows = super().forward(rows)
+        if not self.training and len(self.gain) == 1:  # As exported: one operator, not three.
+            return torch.layer_norm(rows, rows.shape[-1:], self.gain[0, 0], self.shift[0, 0]).relu()
         return torch.addcmul(self.shift, torch.layer_norm(rows, rows.shape[-1:]), self.gain).relu_()
 
 
