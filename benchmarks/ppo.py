@@ -1,7 +1,7 @@
 """Decisions per CPU-second in the environments, and our PPO against Stable-Baselines3's.
 
 In the race both get one thread, the same copies of `sagsim/Partition-v0` in the A3C-PPO paper's
-setting, and the same tuning trials on one seed. The best trial of each is then timed on fresh
+setting, and the same tuning trials on two seeds. The best trial of each is then timed on fresh
 seeds, until it is within 0.1 % of exhaustive search. Validation is off the clock, and follows
 every update.
 """
@@ -10,6 +10,7 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
+import itertools
 import sys
 import time
 from contextlib import suppress
@@ -28,11 +29,10 @@ from sim.training.a3c_ppo.hyperparameters import PpoSettings
 from sim.training.a3c_ppo.networks import CutNetwork
 from sim.training.a3c_ppo.ppo import Experience, Ppo
 
-ENVS, GAP, LIMIT_S = 16, 0.001, 20.0
-TUNING_SEED, SEEDS = 100, range(5)
-# The learning rate, the decisions between updates, and the entropy bonus.
-TRIALS = [(1e-2, 256, 0.02), (3e-3, 256, 0.02), (1e-3, 256, 0.0), (3e-3, 1024, 0.0)]
-EPOCHS, BATCH = 4, 128
+ENVS, GAP, LIMIT_S, BATCH = 16, 0.001, 3.0, 128
+TUNING_SEEDS, SEEDS = (100, 101), range(9)
+# The learning rate, the decisions between updates, the entropy bonus, and the epochs.
+TRIALS = list(itertools.product((3e-3, 1e-2, 3e-2), (64, 128), (0.02, 0.2), (4, 16)))
 
 
 def decisions_per_cpu_s(name: str, act, **options) -> float:
@@ -92,10 +92,10 @@ class Referee:
         self.since = time.process_time()
 
 
-def ours(rate: float, steps: int, entropy: float, seed: int, referee: Referee) -> None:
+def ours(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
     torch.manual_seed(seed)
     rng, envs = np.random.default_rng(seed), [paper_env() for _ in range(ENVS)]
-    ppo = Ppo(CutNetwork(), PpoSettings(rate=rate, entropy=entropy, epochs=EPOCHS, batch=BATCH))
+    ppo = Ppo(CutNetwork(), PpoSettings(rate=rate, entropy=entropy, epochs=epochs, batch=BATCH))
     seen = [env.reset(seed=ENVS * seed + index)[0] for index, env in enumerate(envs)]
 
     def choose(observations, rng=None):
@@ -118,7 +118,7 @@ def ours(rate: float, steps: int, entropy: float, seed: int, referee: Referee) -
         referee.updated(choose)
 
 
-def theirs(rate: float, steps: int, entropy: float, seed: int, referee: Referee) -> None:
+def theirs(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
     # No discount, as for ours, and standardised observations: both speed it up here.
     envs = VecNormalize(DummyVecEnv([paper_env] * ENVS), norm_reward=False)
     model = PPO(
@@ -126,8 +126,8 @@ def theirs(rate: float, steps: int, entropy: float, seed: int, referee: Referee)
         envs,
         learning_rate=rate,
         n_steps=steps // ENVS,
-        batch_size=BATCH,
-        n_epochs=EPOCHS,
+        batch_size=min(BATCH, steps),
+        n_epochs=epochs,
         gamma=0.0,
         ent_coef=entropy,
         seed=ENVS * seed,
@@ -158,8 +158,8 @@ def race() -> None:
 
     medians = []
     for name, run in (("Our PPO", ours), ("Stable-Baselines3's", theirs)):
-        timed(run, TRIALS[0], TUNING_SEED, 0)  # Lazy imports happen off the clock.
-        trials = {trial: timed(run, trial, TUNING_SEED) for trial in TRIALS}
+        timed(run, TRIALS[0], TUNING_SEEDS[0], 0)  # Lazy imports happen off the clock.
+        trials = {t: np.mean([timed(run, t, seed) for seed in TUNING_SEEDS]) for t in TRIALS}
         best = min(trials, key=trials.get)
         times = [timed(run, best, seed) for seed in SEEDS]
         medians.append(median(times))

@@ -53,7 +53,7 @@ class Lstm(nn.Module):
         h, c = memory.split(MEMORY, -1)
         driven = torch.baddbmm(self.present.bias + self.past.bias, rows, self.present.weight)
         outputs = []
-        for drive in driven.unflatten(1, (slots, -1)).unbind(1):
+        for drive in driven.unflatten(1, (slots, -1)).unbind(1) if slots > 1 else [driven]:
             gates, candidate = torch.baddbmm(drive, h, self.past.weight).split(3 * MEMORY, -1)
             admit, keep, emit = gates.sigmoid().split(MEMORY, -1)
             c = torch.addcmul(keep * c, admit, candidate.tanh())
