@@ -11,9 +11,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import itertools
 import random
-import time
 from contextlib import suppress
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +20,7 @@ from stable_baselines3 import TD3
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.vec_env import VecEnv
+from support.race import Finished, Referee, race
 
 from sim.envs.iscc import IsccVectorEnv
 from sim.policies.iscc import Constant
@@ -42,34 +41,14 @@ class Trial(NamedTuple):
 
 GRID = itertools.product((0.2, 0.5), (1e-3, 3e-3, 6e-3), (0.5, 0.9), (0.1, 0.15), (25, 100), (1, 2))
 TRIALS = [Trial(*values) for values in random.Random(0).sample(list(GRID), 10)]
-TUNING_SEEDS, SEEDS = (100, 101), range(9)
-LIMIT_S, CHECK_EVERY = 3.0, 10
+CHECK_EVERY = 10
 
 VALIDATION = IsccVectorEnv(50)
 TO_BEAT = fly(VALIDATION, rule_pilot(Constant(), VALIDATION), VALIDATION_SEED)["return"].mean()
 
 
-class Finished(Exception):
-    pass
-
-
-class Referee:
-    """Times a learner until it passes the best constant, or runs out of time."""
-
-    def __init__(self, limit_s: float) -> None:
-        self.limit_s, self.spent_s, self.updates = limit_s, 0.0, 0
-        self.since = time.process_time()
-
-    def updated(self, count: int, new_pilot) -> None:
-        self.updates += count
-        if self.updates % CHECK_EVERY >= count:
-            return
-        self.spent_s += time.process_time() - self.since
-        if self.spent_s > self.limit_s:
-            raise Finished
-        if fly(VALIDATION, new_pilot(), VALIDATION_SEED)["return"].mean() > TO_BEAT:
-            raise Finished
-        self.since = time.process_time()
+def passes(new_pilot) -> bool:
+    return fly(VALIDATION, new_pilot(), VALIDATION_SEED)["return"].mean() > TO_BEAT
 
 
 def ours(trial: Trial, seed: int, limit_s: float) -> float:
@@ -83,11 +62,11 @@ def ours(trial: Trial, seed: int, limit_s: float) -> float:
     }
     changes = [f"{name}={value}" for name, value in hyper.items()]
     learner = Recipe("d3pg_light", "iscc_single_uav", seed=seed, hyper=changes).learner()
-    learn, referee = learner.learn, Referee(limit_s)
+    learn, referee = learner.learn, Referee(passes, limit_s, CHECK_EVERY)
 
     def learn_and_check(rate_factor):
         learn(rate_factor)
-        referee.updated(learner.hyper.policy_delay, lambda: learner.pilot(VALIDATION.num_envs))
+        referee.updated(lambda: learner.pilot(VALIDATION.num_envs), learner.hyper.policy_delay)
 
     learner.learn = learn_and_check
     with suppress(Finished):
@@ -142,14 +121,14 @@ def theirs(trial: Trial, seed: int, limit_s: float) -> float:
         },
         seed=seed,
     )
-    referee = Referee(limit_s)
+    referee = Referee(passes, limit_s, CHECK_EVERY)
 
     def pilot(observations):
         return model.predict(centred(observations), deterministic=True)[0]
 
     class Check(BaseCallback):
         def _on_step(self) -> bool:
-            referee.updated(trial.updates, lambda: pilot)
+            referee.updated(lambda: pilot, trial.updates)
             return True
 
     with suppress(Finished):
@@ -159,17 +138,8 @@ def theirs(trial: Trial, seed: int, limit_s: float) -> float:
 
 def main() -> None:
     torch.set_num_threads(1)
-    print(f"The best constant's validation return is {TO_BEAT:.2f}; a run ends at {LIMIT_S:g} s.")
-    medians = []
-    for name, run in (("d3pg_light", ours), ("Stable-Baselines3 TD3", theirs)):
-        run(TRIALS[0], TUNING_SEEDS[0], 0)  # Lazy imports happen off the clock.
-        means = [np.mean([run(trial, seed, LIMIT_S) for seed in TUNING_SEEDS]) for trial in TRIALS]
-        best = TRIALS[np.argmin(means)]
-        times = [run(best, seed, LIMIT_S) for seed in SEEDS]
-        medians.append(median(times))
-        print(f"{name}: trials {np.round(means, 2)} s\n  best: {best}")
-        print(f"  seeds {np.round(times, 2)} s; median {medians[-1]:.2f} s of CPU", flush=True)
-    print(f"d3pg_light takes {medians[0] / medians[1]:.2f} of the time")
+    print(f"The best constant's validation return is {TO_BEAT:.2f}.")
+    race({"d3pg_light": ours, "Stable-Baselines3 TD3": theirs}, TRIALS)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import itertools
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from statistics import median
 
 import gymnasium
@@ -22,6 +23,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from support.race import Finished, Referee, race
 
 import sim
 from sim.policies.partitioners import queue_aware
@@ -29,15 +31,14 @@ from sim.training.a3c_ppo.hyperparameters import PpoSettings
 from sim.training.a3c_ppo.networks import CutNetwork
 from sim.training.a3c_ppo.ppo import Experience, Ppo
 
-ENVS, GAP, LIMIT_S, BATCH = 16, 0.001, 3.0, 128
-TUNING_SEEDS, SEEDS = (100, 101), range(9)
+ENVS, GAP, BATCH = 16, 0.001, 128
 # The learning rate, the decisions between updates, the entropy bonus, and the epochs.
 TRIALS = list(itertools.product((3e-3, 1e-2, 3e-2), (64, 128), (0.02, 0.2), (4, 16)))
 
 
-def decisions_per_cpu_s(name: str, act, **options) -> float:
+def decisions_per_cpu_s(name: str, act) -> float:
     """Whole episodes of the main scenario through `gymnasium.make`, with their resets."""
-    env = gymnasium.make(f"sim.envs:sagsim/{name}", **options)
+    env = gymnasium.make(f"sim.envs:sagsim/{name}")
     rates = []
     for seed in range(5):
         start_s, count, truncated = time.process_time(), 0, False
@@ -70,26 +71,6 @@ def paper_env() -> gymnasium.Env:
     return gymnasium.make(
         "sim.envs:sagsim/Partition-v0", scenario=PAPER, queue_free=True, vary=vary
     )
-
-
-class Finished(Exception):
-    pass
-
-
-class Referee:
-    """Times a learner until its best cuts are good enough, or it runs out of time."""
-
-    def __init__(self, validation: np.ndarray, limit_s: float) -> None:
-        self.validation, self.limit_s, self.spent_s = validation, limit_s, 0.0
-        self.since = time.process_time()
-
-    def updated(self, best_cuts) -> None:
-        self.spent_s += time.process_time() - self.since
-        latency = self.validation.reshape(len(self.validation), -1, 3).sum(-1)
-        chosen = latency[np.arange(len(latency)), best_cuts(self.validation)]
-        if (chosen / latency.min(1)).mean() <= 1 + GAP or self.spent_s > self.limit_s:
-            raise Finished
-        self.since = time.process_time()
 
 
 def ours(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
@@ -146,29 +127,25 @@ def theirs(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
     model.learn(10**9, Check())
 
 
-def race() -> None:
+def ppo_race() -> None:
     env = paper_env()
     validation = np.array([env.reset(seed=10**6 + seed)[0] for seed in range(500)])
+    latency = validation.reshape(len(validation), -1, 3).sum(-1)
 
-    def timed(run, trial, seed, limit_s=LIMIT_S) -> float:
-        referee = Referee(validation, limit_s)
+    def passes(best_cuts) -> bool:
+        chosen = latency[np.arange(len(latency)), best_cuts(validation)]
+        return (chosen / latency.min(1)).mean() <= 1 + GAP
+
+    def timed(run, trial, seed, limit_s) -> float:
+        referee = Referee(passes, limit_s)
         with suppress(Finished):
             run(*trial, seed, referee)
         return referee.spent_s
 
-    medians = []
-    for name, run in (("Our PPO", ours), ("Stable-Baselines3's", theirs)):
-        timed(run, TRIALS[0], TUNING_SEEDS[0], 0)  # Lazy imports happen off the clock.
-        trials = {t: np.mean([timed(run, t, seed) for seed in TUNING_SEEDS]) for t in TRIALS}
-        best = min(trials, key=trials.get)
-        times = [timed(run, best, seed) for seed in SEEDS]
-        medians.append(median(times))
-        print(f"{name}: trials {np.round([*trials.values()], 2)} s; best {best}")
-        print(f"  seeds {np.round(times, 2)} s; median {medians[-1]:.2f} s of CPU", flush=True)
-    print(f"Ours takes {medians[0] / medians[1]:.2f} of the time (a run ends at {LIMIT_S:g} s)")
+    race({"Our PPO": partial(timed, ours), "Stable-Baselines3's": partial(timed, theirs)}, TRIALS)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     for part in sys.argv[1:] or ("throughput", "race"):
-        {"throughput": throughput, "race": race}[part]()
+        {"throughput": throughput, "race": ppo_race}[part]()

@@ -27,6 +27,24 @@ class Claim:
         return "not tested" if self.holds is None else "yes" if self.holds else "no"
 
 
+def lead(
+    source: str,
+    text: str,
+    estimate: tuple[float, float],
+    note: str = "",
+    paper: float | None = None,
+) -> Claim:
+    """A difference holds if it has the paper's sign beyond noise, and half its size if given."""
+    mean, half = estimate
+    sign = -1 if paper and paper < 0 else 1
+    doubt = ""
+    if not sign * mean > half:
+        doubt = "the opposite, beyond noise" if -sign * mean > half else "within noise"
+    elif paper is not None and sign * mean < abs(paper) / 2:
+        doubt = "less than half the paper's"
+    return Claim(source, text, paper, mean, half, not doubt, "; ".join(filter(None, (doubt, note))))
+
+
 def write_claims(path: Path, claims: Sequence[Claim]) -> None:
     rows = [
         asdict(claim)

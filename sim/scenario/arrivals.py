@@ -10,12 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sim.inputs.drawn import Distribution, DrawnSeconds
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
-from sim.inputs.units import (
-    Count,
-    Fraction,
-    PerSecond,
-    Seconds,
-)
+from sim.inputs.units import Count, Fraction, PerSecond, Seconds
 from sim.scenario.trace import Trace, read_trace
 
 Times = NDArray[np.int64]

@@ -8,15 +8,7 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, Model, PluginChoice, tagged
-from sim.inputs.units import (
-    BitRate,
-    Decibels,
-    Gain,
-    Hertz,
-    Number,
-    Positive,
-    Seconds,
-)
+from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Positive, Seconds
 from sim.physics.motion import Position
 from sim.physics.pathloss import (
     AL_HOURANI,

@@ -14,12 +14,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, with_files
-from sim.inputs.units import (
-    NonNegative,
-    PerJoule,
-    PerSecond,
-    Seconds,
-)
+from sim.inputs.units import NonNegative, PerJoule, PerSecond, Seconds
 from sim.scenario.shorthand import bare_name
 
 Interval = Annotated[Seconds, Field(ge=1e-6)]

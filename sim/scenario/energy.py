@@ -7,15 +7,7 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError, KeyProblem
 from sim.inputs.model import Model, PluginChoice, tagged
-from sim.inputs.units import (
-    Count,
-    NonNegative,
-    Number,
-    Positive,
-    Seconds,
-    Speed,
-    Watts,
-)
+from sim.inputs.units import Count, NonNegative, Number, Positive, Seconds, Speed, Watts
 from sim.physics import flight
 from sim.scenario.choices import Interval, Named
 

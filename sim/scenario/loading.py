@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -158,12 +158,12 @@ class Scenario:
     def relocated(self, files: Mapping[Path, str], point: Point | None = None) -> dict[str, Any]:
         """A copy of the data, or of one point's, that names `files` by their new paths."""
         moved = {typed: files[path] for typed, path in self._files.items() if path in files}
-        result: dict[str, Any] = _renamed(point.data if point else self._base_data, "", moved)
+        result: dict[str, Any] = _renamed(point.data if point else self._base_data, "", moved.get)
         if point or not self.axes:
             return result
         result["sweep"] = {}
         for axis in self.axes:
-            values = _renamed(axis.values, str(split(axis.key)[-1]), moved)
+            values = _renamed(axis.values, axis.key, moved.get)
             # A file's label stays its name as first typed, unless labels would change the values.
             labelled = axis.merges or (values != axis.values and self._could_merge(axis))
             result["sweep"][axis.key] = (
@@ -183,35 +183,28 @@ def _in_working_folder(overrides: list[tuple[KeyPath, Any]], folder: Path) -> di
     """The files that overrides name as a shell would complete them, by their names as typed."""
     found = {}
     for path, value in overrides:
-        for typed in _file_names(value, dotted(path)):
+        named: list[str] = []
+        _renamed(value, dotted(path), named.append)
+        for typed in named:
             here, beside = Path(typed).absolute(), folder / typed
             if not os.path.isfile(here):  # noqa: PTH113 (Path raises for an impossible name)
                 continue
-            if beside.is_file() and not beside.samefile(here):
-                cause = f"{typed!r} could be {here} or {beside}; give the whole path"
-                raise InputError(cause, file=OVERRIDE, key=dotted(path))
             if not beside.is_file():
                 found[typed] = here
+            elif not beside.samefile(here):
+                cause = f"{typed!r} could be {here} or {beside}; give the whole path"
+                raise InputError(cause, file=OVERRIDE, key=dotted(path))
     return found
 
 
-def _file_names(value: Any, key: str) -> Iterator[str]:
+def _renamed(value: Any, key: str, new_name: Callable[[str], str | None]) -> Any:
+    """A copy of `value`, in which each file has the name that `new_name` gives it, if any."""
     if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _file_names(item, str(name))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _file_names(item, key)
-    elif isinstance(value, str) and str(split(key)[-1]).casefold() in FILE_KEYS:
-        yield value
-
-
-def _renamed(value: Any, key: str, moved: Mapping[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {name: _renamed(item, name, moved) for name, item in value.items()}
+        return {name: _renamed(item, str(name), new_name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_renamed(item, key, moved) for item in value]
-    return moved.get(value, value) if key.casefold() in FILE_KEYS else value
+        return [_renamed(item, key, new_name) for item in value]
+    is_file = isinstance(value, str) and str(split(key)[-1]).casefold() in FILE_KEYS
+    return (new_name(value) or value) if is_file else value
 
 
 def load(

@@ -9,13 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sim.inputs.drawn import DrawnSpeed
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
-from sim.inputs.units import (
-    Degrees,
-    Fraction,
-    Metres,
-    Seconds,
-    Speed,
-)
+from sim.inputs.units import Degrees, Fraction, Metres, Seconds, Speed
 from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
 from sim.physics.wandering import gauss_markov, random_waypoint
 from sim.scenario.fixes import Fixes, PlaceColumns, TrackColumns, read_places, read_tracks

@@ -16,14 +16,7 @@ from pydantic import (
 from sim.inputs.drawn import Distribution, DrawnHertz, DrawnMetres, DrawnWatts
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, PluginChoice
-from sim.inputs.units import (
-    Count,
-    Hertz,
-    Joules,
-    Metres,
-    NonNegative,
-    Speed,
-)
+from sim.inputs.units import Count, Hertz, Joules, Metres, NonNegative, Speed
 from sim.scenario.arrivals import Arrivals
 from sim.scenario.choices import ServerPolicies, TerminalPolicies
 from sim.scenario.constellations import Orbits

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 FAMILIES = ("sim.training.d3pg.algorithms", "sim.training.a3c_ppo.algorithms")
 Size = Annotated[Count, Field(ge=1, le=1024)]
-Total = Annotated[Count, Field(ge=1, le=10_000_000)]
 
 
 class Learner(Protocol):

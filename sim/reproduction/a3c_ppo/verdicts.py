@@ -16,7 +16,7 @@ from sim.reproduction.a3c_ppo.findings import (
     paired_difference,
 )
 from sim.reproduction.a3c_ppo.simulating import SHARES_MHZ
-from sim.reproduction.claims import Claim
+from sim.reproduction.claims import Claim, lead
 
 FITTED = "rests on values fitted to this claim, so it is no evidence for it"
 OURS = "Beyond the paper"
@@ -25,17 +25,6 @@ OURS = "Beyond the paper"
 def claims(found: Findings) -> list[Claim]:
     parts = _cuts, _ppo, _a3c, _baselines, _schedulers, _queue_free_aims, _queue_aims
     return [claim for part in parts for claim in part(found)]
-
-
-def _positive(source: str, text: str, estimate: tuple[float, float], note: str = "") -> Claim:
-    """Holds if the interval lies above 0."""
-    mean, half = estimate
-    verdict = (
-        "" if mean > half else "the opposite, beyond noise" if -mean > half else "within noise"
-    )
-    return Claim(
-        source, text, None, mean, half, mean > half, "; ".join(filter(None, (verdict, note)))
-    )
 
 
 def _at_most(
@@ -80,7 +69,7 @@ def _ppo(found: Findings) -> Iterator[Claim]:
     ppo, search = (np.array(found.results["decision_us"][name]) for name in ("ppo", "min_latency"))
     note = f"{ppo.mean():.1f} µs against {search.mean():.1f} µs for 9 cuts; both read them all"
     text = "PPO decides sooner than exhaustive search, by µs"
-    yield _positive("Section 5.2", text, interval(search - ppo), note)
+    yield lead("Section 5.2", text, interval(search - ppo), note)
 
 
 def _a3c(found: Findings) -> Iterator[Claim]:
@@ -112,10 +101,10 @@ def _a3c(found: Findings) -> Iterator[Claim]:
     note = "mean gap closed along the curve"
     for name in ("ac", "ddpg_shares"):
         text = f"For the same samples, A3C learns sooner than {name}, points"
-        yield _positive("Figure 6", text, interval(area("a3c") - area(name)), note)
+        yield lead("Figure 6", text, interval(area("a3c") - area(name)), note)
     for faster, slower in pairwise(RATE_LABELS):
         text = f"A3C learns sooner at {faster} than at {slower}, points".replace("rate_", "")
-        yield _positive("Figure 9", text, interval(area(faster) - area(slower)), note)
+        yield lead("Figure 9", text, interval(area(faster) - area(slower)), note)
 
 
 def _baselines(found: Findings) -> Iterator[Claim]:
@@ -125,7 +114,7 @@ def _baselines(found: Findings) -> Iterator[Claim]:
     ):
         ours, theirs = (found.of(each, f"{problem}_ms", "learned") for each in ("a3c_ppo", name))
         text = f"A3C-PPO's latency is below {name}'s, %"
-        yield _positive(source, text, interval(100 * (1 - ours / theirs)), "fitted layer times")
+        yield lead(source, text, interval(100 * (1 - ours / theirs)), "fitted layer times")
 
 
 def _schedulers(found: Findings) -> Iterator[Claim]:
@@ -148,12 +137,10 @@ def _schedulers(found: Findings) -> Iterator[Claim]:
     for rival in ("fcfs", "wrt", "wrt_wt", "triage"):
         own, other = (np.array(found.results[name][0]) for name in ("weighted_priority", rival))
         if rival == "triage":
-            yield _positive(
-                OURS, "triage beats Eq. 16 at 20 ms, points", interval(100 * (other - own))
-            )
+            yield lead(OURS, "triage beats Eq. 16 at 20 ms, points", interval(100 * (other - own)))
         else:
             text = f"Eq. 16 beats {rival} at 20 ms, points"
-            yield _positive("Figure 10", text, interval(100 * (own - other)), "fitted mix")
+            yield lead("Figure 10", text, interval(100 * (own - other)), "fitted mix")
 
 
 def _queue_free_aims(found: Findings) -> Iterator[Claim]:
@@ -179,8 +166,8 @@ def _queue_aims(found: Findings) -> Iterator[Claim]:
     yield Claim(OURS, text, None, float(held), None, bool(held < 0.15), "under half of 0.3")
     for rival in RIVALS[::-1]:
         for row in found.under_load[found.under_load.policy == rival].itertuples():
-            lead = 100 * row.ppo_queue_lead, 100 * row.ppo_queue_lead_ci
-            yield _positive(OURS, f"ppo_queue beats {rival} at p = {row.p}, points", lead)
+            points = 100 * row.ppo_queue_lead, 100 * row.ppo_queue_lead_ci
+            yield lead(OURS, f"ppo_queue beats {rival} at p = {row.p}, points", points)
     rates = 100 * found.of("random_ppo_queue"), 100 * np.array(found.results["random_queue_aware"])
     text = "ppo_queue beats queue_aware on new random networks, points"
-    yield _positive(OURS, text, paired_difference(*rates))
+    yield lead(OURS, text, paired_difference(*rates))

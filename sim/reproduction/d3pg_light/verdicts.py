@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from sim.experiment.statistics import interval
-from sim.reproduction.claims import Claim
+from sim.reproduction.claims import Claim, lead
 from sim.reproduction.d3pg_light.findings import Findings
 from sim.reproduction.d3pg_light.runs import ABLATIONS, BASELINES, LIGHT
 
@@ -37,15 +37,7 @@ def claims(found: Findings, complexity: pd.DataFrame) -> list[Claim]:
 
 
 def _gap(source: str, text: str, differences: Any, paper: float | None = None) -> Claim:
-    """A difference holds if it has the paper's sign beyond noise, and half its size if given."""
-    mean, half = interval(differences)
-    sign = -1 if paper and paper < 0 else 1
-    noise = not sign * mean > half
-    small = paper is not None and sign * mean < abs(paper) / 2
-    note = "" if not small else "less than half the paper's"
-    if noise:
-        note = "the opposite, beyond noise" if -sign * mean > half else "within noise"
-    return Claim(source, text, paper, mean, half, not (noise or small), note)
+    return lead(source, text, interval(differences), paper=paper)
 
 
 def _level(source: str, text: str, values: Any, paper: float) -> Claim:

@@ -7,8 +7,9 @@ from pydantic import Field, model_validator
 from sim.inputs.errors import KeyProblem
 from sim.inputs.model import Model
 from sim.inputs.units import BelowOne, Count, Fraction, NonNegative, Number, Positive
-from sim.training.algorithm import Size, Total
+from sim.training.algorithm import Size
 
+Total = Annotated[Count, Field(ge=1, le=1_000_000)]
 Rounds = Annotated[Count, Field(le=100_000)]
 
 VALIDATION_SEED = 2**40

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from sim.inputs.model import Model
 from sim.inputs.units import BelowOne, Count, Fraction, Number, Positive
-from sim.training.algorithm import Algorithm, Size, Total
+from sim.training.algorithm import Algorithm, Size
+
+Total = Annotated[Count, Field(ge=1, le=10_000_000)]
 
 
 class Hyperparameters(Model):
