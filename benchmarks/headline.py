@@ -1,20 +1,24 @@
-"""Tasks per CPU-second on one job: sagsim against SimPy with a process per task, and Ciw.
+"""Tasks per CPU-second on one job: sagsim against two SimPy models and Ciw.
 
 12 Poisson terminals at 35/s; 20 ms on the terminal, 200 kbit at 100 Mbit/s, 3 ms on one of 3 UAVs.
-sagsim's time covers all of `sim.simulate`: checking the scenario, the run, its statistics and
-writing the result folder. The peers keep rows in memory and write nothing. Imports are left out.
+The peers keep a row for each task in memory and write nothing. sagsim is timed twice. "In memory"
+covers checking the scenario, the run and its table of tasks. "Written" covers all of
+`sim.simulate`, which adds the statistics and the result folder. Imports are left out.
 """
 
+import gc
 import random
 import statistics
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 import ciw
 import simpy
 
 import sim
+from sim.world.world import World
 
 TERMINALS, UAVS, RATE = 12, 3, 35.0
 TERMINAL_S, LINK_S, SERVER_S = 0.020, 0.002, 0.003
@@ -37,7 +41,59 @@ def run_sagsim(duration_s):
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "out")
         row = sim.simulate(scenario(duration_s), out=out, workers=1, progress=False).summary.iloc[0]
-    return int(row["tasks"]), row["latency_mean_s"]
+    return int(row["tasks"]), lambda: row["latency_mean_s"]
+
+
+def run_in_memory(duration_s):
+    tasks = World(sim.load(scenario(duration_s)).base).run().tasks
+    return len(tasks), lambda: tasks["latency_s"].to_numpy().mean()
+
+
+def run_callbacks(duration_s):
+    """SimPy as an expert would use it for speed: its event queue, and no processes or resources.
+
+    Each task takes four events, and ends as the same row as with a process per task.
+    """
+    env, rows = simpy.Environment(), []
+    timeout, gap_s = env.timeout, random.Random(1).expovariate
+
+    def station(service_s, pass_on):
+        """Returns the way in. A task is a tuple, which gains the time when its service starts."""
+        waiting, serving = deque(), None
+
+        def join(task, now):
+            nonlocal serving
+            if serving:
+                waiting.append(task)
+            else:
+                serving = (*task, now)
+                timeout(service_s).callbacks.append(finish)
+
+        def finish(_event):
+            nonlocal serving
+            done, now = serving, env.now
+            if waiting:
+                serving = (*waiting.popleft(), now)
+                timeout(service_s).callbacks.append(finish)
+            else:
+                serving = None
+            pass_on(done, now)
+
+        return join
+
+    def start_source(terminal, join):
+        def arrive(_event):
+            if (now := env.now) < duration_s:
+                join((terminal, now), now)
+                timeout(gap_s(RATE)).callbacks.append(arrive)
+
+        timeout(gap_s(RATE)).callbacks.append(arrive)
+
+    servers = [station(SERVER_S, lambda task, now: rows.append((*task, now))) for _ in range(UAVS)]
+    for terminal in range(TERMINALS):
+        start_source(terminal, station(TERMINAL_S, station(LINK_S, servers[terminal % UAVS])))
+    env.run()
+    return len(rows), lambda: statistics.fmean(row[-1] - row[1] for row in rows)
 
 
 def run_process_per_task(duration_s):
@@ -97,9 +153,21 @@ def run_ciw(duration_s):
     )
 
 
+def timed(run, duration_s):
+    """Tasks per CPU-second, and their mean latency, which is worked out off the clock."""
+    gc.collect()  # Or each would pay for clearing away the records of the one before.
+    start = time.process_time()
+    tasks, latency = run(duration_s)
+    return tasks / (time.process_time() - start), latency()
+
+
 def main():
-    runners = {
-        "sagsim": (run_sagsim, DURATION_S),
+    ours = {
+        "sagsim, in memory": (run_in_memory, DURATION_S),
+        "sagsim, written": (run_sagsim, DURATION_S),
+    }
+    runners = ours | {
+        "SimPy, callbacks": (run_callbacks, DURATION_S),
         "SimPy, a process per task": (run_process_per_task, DURATION_S // 5),
         "Ciw": (run_ciw, DURATION_S // 20),
     }
@@ -108,15 +176,15 @@ def main():
     run_sagsim(1)
     for _ in range(ROUNDS):  # In turns, so that a busy machine slows all alike.
         for name, (run, duration_s) in runners.items():
-            start = time.process_time()
-            tasks, latency = run(duration_s)
-            speeds[name].append(tasks / (time.process_time() - start))
-            latency_s[name] = latency() if callable(latency) else latency
-    ours = statistics.median(speeds["sagsim"])
-    print(f"{'':28}{'tasks/CPU-s':>12}{'sagsim is':>11}{'mean latency':>15}")
-    for name, values in speeds.items():
-        speed = statistics.median(values)
-        print(f"{name:28}{speed:12,.0f}{ours / speed:10.2f}x{latency_s[name] * 1e3:12.1f} ms")
+            speed, latency_s[name] = timed(run, duration_s)
+            speeds[name].append(speed)
+    medians = {name: statistics.median(values) for name, values in speeds.items()}
+    print(f"{'':54}sagsim's speed over this")
+    print(f"{'':28}{'tasks/CPU-s':>12}{'mean latency':>14}{'in memory':>13}{'written':>11}")
+    for name, speed in medians.items():
+        in_memory, written = (medians[own] / speed for own in ours)
+        ratios = "" if name in ours else f"{in_memory:12.2f}x{written:10.2f}x"
+        print(f"{name:28}{speed:12,.0f}{latency_s[name] * 1e3:11.1f} ms{ratios}")
 
 
 if __name__ == "__main__":
