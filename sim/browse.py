@@ -157,3 +157,5 @@ def _check(source: str, overrides: Sequence[str], plugins: Sequence[Path]) -> No
         check_policy(kind, name)
         rows[f"{kind} {name}"] = "passes its checks"
     print(_section(f"{scenario.name} is valid.", {key: text for key, text in rows.items() if text}))
+    for key, reading in scenario.readings:
+        print("", _section(f"{reading.path.name}, for {key}", dict(reading.lines())), sep="\n")

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from sim.inputs.drawn import Distribution, DrawnSeconds
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
 from sim.inputs.units import Count, Fraction, PerSecond, Seconds
-from sim.scenario.trace import Trace, read_trace
+from sim.scenario.trace import Replayed, Trace, read_trace
 
 Times = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -192,21 +192,31 @@ class TraceArrivals(Model):
 
     def for_members(
         self, names: Sequence[str], duration_ns: int, task_names: Sequence[str] = ()
-    ) -> list[tuple[Times, list[str] | None]]:
+    ) -> list[Replayed]:
         """Each member's times and, if the file has them, task classes spelt as in `task_names`."""
         trace = self._trace()
         end = trace.times_ns.searchsorted(duration_ns)
         times = trace.times_ns[:end]
         tasks = trace.tasks.spelt_as(task_names)[:end] if trace.tasks else None
         if trace.terminals is None:
-            return [(times, None if tasks is None else tasks.tolist())] * len(names)
+            given = {key: values[:end] for key, values in trace.given.items()}
+            return [Replayed(times, None if tasks is None else tasks.tolist(), given)] * len(names)
         members = trace.terminals.places(names, numbered=len(names))[trace.terminals.codes[:end]]
         order = members.argsort(kind="stable")
         bounds = members[order].searchsorted(np.arange(len(names) + 1))
         return [
-            (times[rows], None if tasks is None else tasks[rows].tolist())
+            Replayed(
+                times[rows],
+                None if tasks is None else tasks[rows].tolist(),
+                {key: values[rows] for key, values in trace.given.items()},
+            )
             for rows in np.split(order, bounds)[1:-1]
         ]
+
+
+def gives_work(arrivals: object) -> bool:
+    """Whether the tasks' sizes or times come with the arrivals, and so differ within a class."""
+    return isinstance(arrivals, TraceArrivals) and bool(set(arrivals._trace().given) - {"deadline"})
 
 
 class BacklogArrivals(Model):

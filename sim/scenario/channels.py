@@ -210,9 +210,9 @@ class TraceChannel(Model):
     def quantity(self) -> Literal["snr", "rate"]:
         return self._trace.quantity
 
-    def value(self, member: int, time_s: float) -> float:
-        """Return a group member's linear SNR, or its rate in bit/s."""
-        return self._trace.value(member, time_s + self.skip)
+    def value(self, member: int, time_s: float, group: str = "", held_s: float = 0.1) -> float:
+        """Return the linear SNR, or the rate in bit/s, that a terminal holds for `held_s`."""
+        return self._trace.value(group, member, time_s + self.skip, held_s)
 
 
 Channel = Annotated[

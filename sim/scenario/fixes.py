@@ -121,6 +121,14 @@ class Fixes:
     series: Series
     places: Places
 
+    def presence_s(self, member: int) -> tuple[float, float] | None:
+        """The first and last fix of a vehicle that moves, in a file of several."""
+        span = self.series.spans[member]
+        x, y, *_ = (column[span] for column in self.places.metres(None))
+        if len(self.series.spans) == 1 or np.hypot(np.ptp(x), np.ptp(y)) <= _SAME_PLACE_M:
+            return None
+        return float(self.series.times_s[span.start]), float(self.series.times_s[span.stop - 1])
+
     def track(self, member: int, origin: Origin | None, height_m: float, skip_s: float) -> Track:
         span = self.series.spans[member]
         times_s = self.series.times_s[span] - skip_s

@@ -57,9 +57,10 @@ class LinkTrace:
     series: Series
     values: Floats
 
-    def value(self, member: int, time_s: float) -> float:
-        spans = self.series.spans
-        span = spans[member % len(spans)]
+    def value(self, group: str, member: int, time_s: float, held_s: float) -> float:
+        spans, names = self.series.spans, self.series.names
+        name = f"{group}-{member}"
+        span = spans[names.index(name) if name in names else member % len(spans)]
         after = bisect_right(self.series.times_s.data, time_s, span.start + 1, span.stop)
         return float(self.values[after - 1])
 

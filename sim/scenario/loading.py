@@ -10,11 +10,13 @@ from typing import Any
 from sim.inputs.document import Document, plain, read_yaml
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, dotted, shown
 from sim.inputs.model import FILE_PARAMETERS, Model, checked
+from sim.inputs.reading import Reading
 from sim.scenario import bundled
 from sim.scenario.blame import Sources
 from sim.scenario.editing import NAMED_SECTIONS, common_steps, split, steps_present
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
 from sim.scenario.schema import Settings
+from sim.scenario.sources import readings, tell_of_skipped_rows
 from sim.scenario.sweep import Axis, Chosen, Label, outermost_first, read_axes
 
 FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions")
@@ -60,7 +62,10 @@ class Scenario:
         self._groups: dict[str, dict[str, Model]] = {}
         self.base = self._validated_base()
         self._remember_groups()
+        self.readings: list[tuple[str, Reading]] = []
+        """How each input file is read, with the key of the section that reads it."""
         self._validate_points()
+        tell_of_skipped_rows(self.readings)
 
     def _read_axes(self) -> None:
         try:
@@ -100,7 +105,9 @@ class Scenario:
             alone.update(range(0, stride * len(axis.values), stride))
             stride *= len(axis.values)
         for index in sorted(range(len(self)), key=lambda index: index not in alone):
-            self.point(index)
+            settings = self.point(index).settings
+            if self._files and (index in alone or index == 0):
+                self.readings += [one for one in readings(settings) if one not in self.readings]
 
     def _validated(self, chosen: Chosen) -> tuple[dict[str, Any], Settings]:
         data = self._base_data

@@ -190,6 +190,10 @@ class TrackFile(Motion):
     def track(self, start: Start) -> Track:
         return self._fixes().track(start.member, start.origin, start.position[2], self.skip)
 
+    def presence_s(self, member: int) -> tuple[float, float] | None:
+        span = self._fixes().presence_s(member)
+        return span and (span[0] - self.skip, span[1] - self.skip)
+
 
 class MissionFile(Motion):
     """A QGroundControl `.plan` or a `QGC WPL` file, flown from its home on the ground."""
@@ -227,6 +231,11 @@ Mobility = Annotated[
     Waypoints | Circling | RandomWaypoint | GaussMarkov | TrackFile | MissionFile | PluginChoice,
     tagged(Waypoints, Circling, RandomWaypoint, GaussMarkov, TrackFile, MissionFile, plugins=True),
 ]
+
+
+def presence_s(mobility: object, member: int) -> tuple[float, float] | None:
+    """The first and last time at which a member makes tasks, if its mobility limits them."""
+    return mobility.presence_s(member) if isinstance(mobility, TrackFile) else None
 
 
 class PositionsFile(Model):

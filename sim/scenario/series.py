@@ -68,6 +68,7 @@ class Series:
     rows: Rows
     times_s: Floats
     spans: list[slice]
+    names: list[str]
     earliest_s: float
     """Of the whole file."""
 
@@ -116,7 +117,10 @@ def split(
     kept = np.append(~repeated, True)
     ends = np.bincount(codes[kept]).cumsum().tolist()
     spans = [slice(begin, end) for begin, end in zip([0, *ends], ends, strict=False)]
-    return Series(table.path, rows[kept], times_s[kept], spans, float(all_times_s.min()))
+    rows = rows[kept]
+    texts = table.texts(column) if column in table else None
+    names = [texts[rows[span.start]] if texts else "" for span in spans]
+    return Series(table.path, rows, times_s[kept], spans, names, float(all_times_s.min()))
 
 
 def _codes(table: Table, column: str, rows: Rows, chosen: Sequence[str] | None) -> Rows:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sim.hardware.replay import Split, sampled, split
 from sim.inputs.drawn import Distribution
+from sim.scenario.arrivals import gives_work
 from sim.scenario.schema import Settings
 from sim.scenario.tasks import TaskClass
 
@@ -43,7 +44,9 @@ class Kind:
         if self.form == "cycles":
             laws = (spec.input, spec.cycles_per_bit, spec.cycles)
         self.laws = [law or _NOTHING for law in laws]
-        self.is_constant = all(law.is_constant for law in self.laws)
+        self.is_constant = all(law.is_constant for law in self.laws) and not any(
+            gives_work(group.arrivals) for group in settings.terminals.values()
+        )
         self.means = [law.mean for law in self.laws]
         self._settings = settings
         self._splits: dict[str, Split] = {}

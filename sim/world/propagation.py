@@ -129,7 +129,9 @@ class Link:
         if server.range_m < math.inf and math.dist(here[:2], there[:2]) > server.range_m:
             return 0.0
         if shared.trace:
-            gain = shared.trace.value(self.terminal.member, time_s)
+            gain = shared.trace.value(
+                self.terminal.member, time_s, self.terminal.group, shared.path_step / 1e9
+            )
         else:
             gain = shared.model(here, there) if shared.model else 1.0
         return gain * shared.shadow(here, there) if shared.shadow else gain

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from sim.inputs.model import PluginChoice
 from sim.scenario.arrivals import BacklogArrivals, TraceArrivals
+from sim.scenario.mobility import presence_s
 from sim.scenario.nodes import TerminalGroup
+from sim.scenario.trace import Replayed, put_work
 from sim.world.cast import Cast
 from sim.world.clock import ARRIVAL, NEVER, Clock, to_ns
 from sim.world.costs import Kind
@@ -28,6 +30,10 @@ class Source(NamedTuple):
 
     times: Indices
     kinds: NDArray[np.int32]
+    given: Mapping[str, NDArray[np.float64]] = {}
+    """What a trace says of each task, by the key of its class; NaN where it says nothing."""
+    until: int = NEVER
+    """A backlog releases no task from this time on."""
 
 
 def draw_sources(cast: Cast, terminals: list[Terminal], kinds: list[Kind]) -> list[Source]:
@@ -36,17 +42,17 @@ def draw_sources(cast: Cast, terminals: list[Terminal], kinds: list[Kind]) -> li
     index_of = {kind.name: kind.index for kind in kinds}
     for group in settings.terminals.values():
         members = terminals[len(sources) : len(sources) + group.size]
-        drawn: Sequence[tuple[Indices, list[str] | None]]
+        drawn: Sequence[Replayed]
         if isinstance(group.arrivals, TraceArrivals):
             names = [terminal.name for terminal in members]
             drawn = group.arrivals.for_members(names, duration, list(index_of))
         else:
-            drawn = [(_times(cast, group, terminal, duration), None) for terminal in members]
+            drawn = [Replayed(_times(cast, group, one, duration), None, {}) for one in members]
         # By name, so that the order in which a mix is written does not matter.
         mix = sorted((group.mix or {kinds[0].name: 1.0}).items())
         indices = np.array([index_of[name] for name, share in mix if share], np.int32)
         edges = np.cumsum([share for _, share in mix if share])[:-1]
-        for terminal, (times, named) in zip(members, drawn, strict=True):
+        for terminal, (times, named, given) in zip(members, drawn, strict=True):
             if named is not None:
                 chosen = np.array([index_of[name] for name in named], np.int32)
             elif len(indices) == 1:
@@ -54,8 +60,22 @@ def draw_sources(cast: Cast, terminals: list[Terminal], kinds: list[Kind]) -> li
             else:
                 draws = cast.stream("mix", terminal.name).random(len(times))
                 chosen = indices[edges.searchsorted(draws, "right")]
-            sources.append(Source(times, chosen))
+            source = Source(times, chosen, given, duration)
+            if presence := presence_s(group.mobility, terminal.member):
+                source = _while_present(source, group, *presence)
+            sources.append(source)
     return sources
+
+
+def _while_present(source: Source, group: TerminalGroup, first_s: float, last_s: float) -> Source:
+    times = source.times
+    first, until = to_ns(max(first_s, 0.0)), min(source.until, to_ns(max(last_s, -1.0)) + 1)
+    if isinstance(group.arrivals, BacklogArrivals):
+        times, kept = np.maximum(times, first), np.full(len(times), first < until)
+    else:
+        kept = (times >= first) & (times < until)
+    given = {key: values[kept] for key, values in source.given.items()}
+    return Source(times[kept], source.kinds[kept], given, until)
 
 
 def _times(cast: Cast, group: TerminalGroup, terminal: Terminal, duration: int) -> Indices:
@@ -87,7 +107,7 @@ class Traffic:
     ) -> None:
         self.arrived: list[Task] = []  # At this instant, and not yet given a cut.
         self._clock = clock
-        self._duration = to_ns(cast.settings.duration)
+        self._until = [source.until for source in sources]
         # Lists: the garbage collector cannot free a cycle that passes through a NumPy array.
         self._terminals, self._kinds = terminals, kinds
 
@@ -144,7 +164,8 @@ class Traffic:
     def release_next(self, ended: Task) -> None:
         """Replace a backlog's task that has ended."""
         rows = self.backlogs.get(ended.terminal)
-        if rows and self._clock.now < self._duration and (row := next(rows, None)) is not None:
+        is_open = rows and self._clock.now < self._until[ended.terminal.index]
+        if rows and is_open and (row := next(rows, None)) is not None:
             self.times[row] = self._clock.now
             self.arrived.extend(self._tasks(row, row + 1))
 
@@ -172,7 +193,20 @@ def _deadlines(
         assert kind.spec.deadline
         seconds = kind.spec.deadline.draw(cast.stream("deadline", name), len(rows))
         allowed[rows] = np.rint(np.minimum(seconds * 1e9, NEVER))
+    for span, source in _traced(sources):
+        if (given_s := source.given.get("deadline")) is not None:
+            said = ~np.isnan(given_s)
+            allowed[span][said] = np.rint(np.minimum(given_s[said] * 1e9, NEVER))
     return allowed
+
+
+def _traced(sources: list[Source]) -> Iterator[tuple[slice, Source]]:
+    """The sources whose trace gives work or deadlines, and their rows before sorting."""
+    first = 0
+    for source in sources:
+        if source.given:
+            yield slice(first, first + len(source.times)), source
+        first += len(source.times)
 
 
 def _draws(
@@ -188,4 +222,7 @@ def _draws(
                 draws[rows, column] = law.mean
             else:
                 draws[rows, column] = law.draw(cast.stream(f"size {column}", name), len(rows))
+    forms = np.array([kind.form for kind in kinds])
+    for span, source in _traced(sources):
+        put_work(draws[span], forms[source.kinds], source.given)
     return draws

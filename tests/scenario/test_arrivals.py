@@ -98,7 +98,7 @@ def traced(tmp_path, text, **columns):
 
 
 def replayed(source, names):
-    return [(ns.tolist(), tasks) for ns, tasks in source.for_members(names, 3 * S, ["a", "B"])]
+    return [(ns.tolist(), tasks) for ns, tasks, _ in source.for_members(names, 3 * S, ["a", "B"])]
 
 
 def test_trace_rows_go_to_their_terminals(tmp_path):
