@@ -18,7 +18,7 @@ from typing import Any
 
 from sim.inputs.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished"
 _STARTED = "started.json"

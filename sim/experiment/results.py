@@ -44,7 +44,7 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row per sweep point: each metric's mean over replications, and its `_ci`."""
+        """A row per sweep point: each metric over all its replications, with its interval."""
         return self._csv("summary")
 
     @cached_property
@@ -72,12 +72,22 @@ class Results:
         """A row per node, for replication 0 of each sweep point."""
         return self._parquet("nodes")
 
+    @cached_property
+    def stations(self) -> pd.DataFrame:
+        """A row per sweep point and station, over all replications."""
+        if self.manifest["format_version"] == 1:
+            cause = "sagsim 0.1.0 kept no table of stations; run this folder's scenario.yaml again"
+            raise InputError(cause, file=self.folder)
+        return self._parquet("stations")
+
     def __repr__(self) -> str:
         return f"<Results of {self.manifest['name']} in {self.folder}>"
 
     def _csv(self, name: str) -> pd.DataFrame:
         text = [column.name for column in self.columns if column.is_text]
-        return read_csv(self.folder / f"{name}.csv", [*text, "task", "best", "other"])
+        return read_csv(
+            self.folder / f"{name}.csv", [*text, "task", "best", "other", "overloaded_station"]
+        )
 
     def _parquet(self, name: str) -> pd.DataFrame:
         import pandas as pd

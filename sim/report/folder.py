@@ -19,8 +19,12 @@ from sim.report.sweep import Lineup, Sweep
 NOT_FINISHED = ("drop_rate", "lost_rate", "unfinished_rate")
 
 _BATCH_ROWS = 131_072
-_TEXT_COLUMNS = ("task", "best", "other", "metric")
-_NO_INTERVAL = ("point", "tasks", "replications", "best_point", "other_point", "beyond_noise")
+_TEXT_COLUMNS = ("task", "best", "other", "metric", "overloaded_station")
+_NO_INTERVAL = (
+    *("point", "tasks", "replications", "best_point", "other_point"),
+    *("beyond_noise", "negligible", "finishes_fewer", "finished_difference"),
+)
+_OF_INTERVALS = ("_ci", "_low", "_high")
 _CLASSES = ("tasks", "completion_rate", "latency_mean_s", "latency_p95_s")
 _SUMMARY = (*_CLASSES, "latency_p99_s", "replications")
 _COMPARISONS = ("best", "other", "best_point", "difference", "beyond_noise")
@@ -107,8 +111,12 @@ class ResultFolder:
             self.summary[column] = self.summary.get(column, math.nan)
         self.classes = self._csv("classes.csv", _CLASSES, ["point", "task"])
         self.comparisons = self._csv("comparisons.csv", _COMPARISONS, ["other_point"])
+        fewer = self.comparisons.reindex(columns=["finishes_fewer"])["finishes_fewer"].eq(True)
+        self.losing_tasks = pd.Index(self.comparisons["other_point"][fewer])
+        """The points that rank last because they finish fewer tasks than a rival."""
         sign = 1 if self.manifest.higher_is_better else -1
-        self.sweep = Sweep(self.manifest.axes, sign * self.summary[self.metric], at)
+        merit = sign * self.summary[self.metric].mask(self.summary.index.isin(self.losing_tasks))
+        self.sweep = Sweep(self.manifest.axes, merit, at)
         with _reading(path / "scenario.yaml"):
             self.scenario_text = (path / "scenario.yaml").read_text(encoding="utf-8")
         self.tasks = PointTable(path / "tasks.parquet")
@@ -165,7 +173,11 @@ class ResultFolder:
         with _reading(path):
             table = read_csv(path, text=text)
         numeric = table.columns.difference(text)
-        means = [name for name in numeric if name not in _NO_INTERVAL and not name.endswith("_ci")]
+        means = [
+            name
+            for name in numeric
+            if name not in _NO_INTERVAL and not name.endswith(_OF_INTERVALS)
+        ]
         if missing := [name for name in (*keys, *required) if name not in table] or [
             f"{name}_ci" for name in means if f"{name}_ci" not in table
         ]:

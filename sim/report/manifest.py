@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from sim.inputs.errors import InputError, dotted
 
-NEWEST_FORMAT = 1
+NEWEST_FORMAT = 2
 
 
 class Axis(BaseModel):

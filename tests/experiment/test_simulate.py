@@ -158,7 +158,7 @@ def test_open_refuses_other_folders_and_newer_formats(study):
     with pytest.raises(InputError, match="not a result folder"):
         Results.open(".")
     manifest = simulate(study, out="out").folder / "manifest.json"
-    manifest.write_text(json.dumps({"format_version": 2}))
+    manifest.write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="upgrade"):
         Results.open("out")
 

@@ -38,7 +38,7 @@ def test_the_wrong_place(folder, refusal):
 
 
 def test_a_newer_format(folder, refusal):
-    (folder / "manifest.json").write_text(json.dumps({"format_version": 2, "axes": "changed"}))
+    (folder / "manifest.json").write_text(json.dumps({"format_version": 99, "axes": "changed"}))
     assert "upgrade sagsim" in refusal(folder)
 
 
