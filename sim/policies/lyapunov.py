@@ -20,6 +20,7 @@ from sim.policy.views import (
     SlotView,
     StationView,
     TaskView,
+    TerminalView,
 )
 from sim.scenario.choices import Objective
 from sim.scenario.schema import Settings
@@ -28,6 +29,8 @@ _FRACTIONS = np.linspace(0, 1, 41).tolist()
 _LEVELS = np.linspace(0.05, 1, 39).tolist()
 _SPEEDS = np.linspace(0, 1, 6)
 _HEADINGS = np.exp(2j * np.pi * np.arange(12) / 12)
+_IMPOSSIBLE = math.inf, (0.0,) * 4
+_SAFE_RANGE = 0.9  # Of a UAV's range: it aims to keep terminals this far inside its edge.
 _SETS = ("cut", "fraction", "server", "frequency", "server_frequency", "velocity")
 
 
@@ -46,6 +49,9 @@ class Lyapunov:
     ) -> None:
         self._v = v
         self._weights = settings.objective or _usual_weights(settings)
+        self._missed = self._weights.missed or 0.0
+        if self._weights.missed is None and settings.on_late != "finish":
+            self._missed = self._weights.latency * settings.end_s
         slots = settings.duration / settings.control.interval if settings.control else 1.0
         self._budgets_j = {
             name: group.battery * (1 - reserve) / slots
@@ -73,7 +79,10 @@ class Lyapunov:
             action = self._offload(view)
         for name, nodes in (("frequency", view.terminals), ("server_frequency", view.uavs)):
             if name in view.sets:
-                action[name] = [self._frequency_hz(node, view) for node in nodes]
+                action[name] = [
+                    self._frequency_hz(node, view) if node.processor.workers else None
+                    for node in nodes
+                ]
         if "velocity" in view.sets:
             action["velocity"] = [self._velocity(uav, view) for uav in view.uavs]
         return action
@@ -116,19 +125,21 @@ class Lyapunov:
             # Among equals the first wins, so separate agents start from different servers.
             first = terminal.index % len(servers)
             servers = servers[first:] + servers[:first]
-        own_s = self._queue_s(terminal.processor), self._queue_s(terminal.uplink)
+        here_s, uplink_s = self._queue_s(terminal.processor), self._queue_s(terminal.uplink)
         best: Any = None
         for index, server in servers:
             options = task.options_at(server)
             there_s = self._queue_s(options.server.processor) if options.server else 0.0
+            queues_s = here_s, uplink_s, max(map(self._queue_s, options.hops), default=0.0), there_s
             last = len(options.total_s) - 1
             divides = task.kind.divisible and "cut" not in view.sets
             for cut in _FRACTIONS if divides else range(last + 1):
-                score, work_s = self._score(task, options, cut, (*own_s, there_s))
+                score, work_s = self._score(task, options, cut, queues_s)
                 if best is None or score < best[0]:
-                    best = score, cut, cut / (last or 1), index, options.server, work_s
-        _, cut, fraction, index, server, work_s = best
-        stations = terminal.processor, terminal.uplink, server and server.processor
+                    best = score, cut, cut / (last or 1), index, options, work_s
+        _, cut, fraction, index, options, work_s = best
+        server, first_hop = options.server, next(iter(options.hops), None)
+        stations: Any = terminal.processor, terminal.uplink, first_hop, server and server.processor
         for station, added_s in zip(stations, work_s, strict=True):
             self._added_s[station] += added_s
         return {"cut": cut, "fraction": fraction, "server": index}
@@ -136,21 +147,21 @@ class Lyapunov:
     def _score(
         self, task: TaskView, options: OptionsView, cut: float, queues_s: Sequence[float]
     ) -> tuple[float, Sequence[float]]:
-        """Drift plus penalty, and the work given to the processor, the uplink and the server."""
+        """Drift plus penalty, and the work given to each station on the way."""
         terminal, server, weights = task.terminal, options.server, self._weights
         at_once = task.kind.divisible
-        local_s, send_s, relay_s, server_s = _work_s(options, cut, at_once)
-        work_s = local_s, send_s, server_s
+        local_s, send_s, relay_s, server_s = work_s = _work_s(options, cut, at_once)
         if math.inf in work_s:
-            return math.inf, (0.0, 0.0, 0.0)
+            return _IMPOSSIBLE
         here_s = local_s and queues_s[0] + local_s
         # A later station's backlog drains while the task is on its way there.
-        sent_s = max(0.0 if at_once else here_s, send_s and queues_s[1]) + send_s + relay_s
-        latency_s = max(here_s, max(sent_s, server_s and queues_s[2]) + server_s)
+        sent_s = max(0.0 if at_once else here_s, send_s and queues_s[1]) + send_s
+        sent_s = max(sent_s, relay_s and queues_s[2]) + relay_s
+        latency_s = max(here_s, max(sent_s, server_s and queues_s[3]) + server_s)
         if latency_s == math.inf:
-            return math.inf, (0.0, 0.0, 0.0)
+            return _IMPOSSIBLE
         missed = task.arrival_s + latency_s > task.deadline_s
-        score = self._v * (weights.latency * latency_s + weights.missed * missed)
+        score = self._v * (weights.latency * latency_s + self._missed * missed)
         own_j = local_s * terminal.compute_w(terminal.frequency_hz) + send_s * terminal.power_w
         score += self._price(terminal, weights.energy) * own_j
         if server and server_s:
@@ -170,7 +181,7 @@ class Lyapunov:
         hurry = self._v * weights.latency * max(len(tasks), 1) + work_s
         price = self._price(node, weights.energy)
         slack_s = max((task.deadline_s for task in tasks), default=math.inf) - view.now_s
-        least = min(work_s / slack_s, 1.0) if weights.missed and slack_s > 0 else 0.0
+        least = min(work_s / slack_s, 1.0) if self._missed and slack_s > 0 else 0.0
         levels = (level for level in _LEVELS if level >= least)
         return top_hz * min(levels, key=lambda x: (price * node.compute_w(x * top_hz) + hurry) / x)
 
@@ -197,8 +208,26 @@ class Lyapunov:
             # An idle terminal counts for a slot of sending, so that the UAV is there in time.
             sending_s = queue_s + view.interval_s
             scores += (self._v * self._weights.latency + queue_s) * sending_s * slower
+        for terminal in _in_care_of(uav, view) if uav.range_m < math.inf else ():
+            x, y, _ = terminal.position
+            ahead_m = np.abs(complex(east - x, north - y) + velocities * view.interval_s)
+            away_s = np.maximum(ahead_m - _SAFE_RANGE * uav.range_m, 0.0) / uav.max_speed
+            # Its tasks, and the next to come, wait for as long as the UAV takes to reach it.
+            tasks = 1 + terminal.uplink.queue_length + len(terminal.uplink.serving)
+            hurry = self._v * (self._weights.latency + self._missed / view.interval_s)
+            scores += (hurry + tasks * view.interval_s) * tasks * away_s
         best = velocities.flat[scores.argmin()]
         return float(best.real), float(best.imag)
+
+
+def _in_care_of(uav: ServerView, view: SlotView) -> list[TerminalView]:
+    """The terminals that it serves, and those out of coverage to which it is the nearest UAV."""
+
+    def nearest(terminal: TerminalView) -> ServerView | None:
+        flying = (other for other in view.uavs if other.up)
+        return min(flying, key=lambda u: math.dist(u.position, terminal.position), default=None)
+
+    return [t for t in view.terminals if t.up and (t.serving or nearest(t)) is uav]
 
 
 def _usual_weights(settings: Settings) -> Objective:

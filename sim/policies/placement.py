@@ -1,6 +1,7 @@
 """Placement: the server on which a task runs."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class _Among:
     def eligible(self, task: TaskView, servers: Sequence[ServerView]) -> Sequence[ServerView]:
         if self.among:
             servers = [server for server in servers if server.group in self.among]
-        return list(filter(task.terminal.reaches, servers)) or servers
+        return list(filter(task.reaches, servers)) or servers
 
 
 class LeastLoaded(_Among):
@@ -71,5 +72,6 @@ class RandomServer(_Among):
         self.rng = rng
 
     def __call__(self, task: TaskView, servers: Sequence[ServerView]) -> ServerView | None:
-        servers = self.eligible(task, servers)
+        # By name, so that the order of the groups in a file does not matter.
+        servers = sorted(self.eligible(task, servers), key=attrgetter("group", "index"))
         return servers[int(self.rng.random() * len(servers))] if servers else None

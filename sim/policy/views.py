@@ -85,6 +85,9 @@ class TaskView(Protocol):
     def deadline_s(self) -> float:
         """On the clock; infinite if there is none."""
 
+    def reaches(self, server: ServerView) -> bool:
+        """Whether there is a route to that server now, from where the task is."""
+
     def options_at(self, server: ServerView | None) -> OptionsView:
         """Its options on any server; None is the one that serves its terminal."""
 
@@ -224,6 +227,10 @@ class ServerView(NodeView, Protocol):
 
     @property
     def max_speed(self) -> float: ...
+    @property
+    def range_m(self) -> float:
+        """The radius of its coverage on the ground; infinite without a limit."""
+
     def flight_w(self, speed: float) -> float:
         """What flying at that speed draws."""
 

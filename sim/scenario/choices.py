@@ -162,8 +162,9 @@ class Objective(Model):
     """For each second from a task's arrival to its end, whether or not it finished."""
     energy: PerJoule = 0.0
     """For each joule spent computing and sending a task."""
-    missed: NonNegative = 0.0
-    """For a task that is not on time."""
+    missed: NonNegative | None = None
+    """For a task that is not on time. Without it, a task that never finishes is priced as if it
+    had lasted the whole run at the highest power, so that losing one never pays."""
     flight: PerJoule = 0.0
     """For each joule spent flying, spread over the tasks."""
     function: Named | None = None

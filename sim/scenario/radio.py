@@ -1,13 +1,14 @@
 """The `radio:`, `links:` and `refresh:` sections."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
-from sim.inputs.errors import KeyProblem
+from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model
 from sim.inputs.units import (
     BitRate,
+    Count,
     Decibels,
     Degrees,
     Fraction,
@@ -24,6 +25,19 @@ from sim.scenario.nodes import Length
 
 Band = Annotated[Hertz, Field(gt=0)]
 Loss = Annotated[Decibels, Field(ge=0, le=300)]
+_RADIO_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=1000)])
+
+
+def _radios(value: Any) -> int | str:
+    if isinstance(value, str) and not value.isdigit():
+        if value.casefold() != "each":
+            raise ValueError(f"expected a whole number or 'each', got {shown(value)}")
+        return "each"
+    return _RADIO_COUNT.validate_python(value)
+
+
+_EachOrCount = int | Literal["each"]
+Radios = Annotated[_EachOrCount, PlainValidator(_radios, json_schema_input_type=_EachOrCount)]
 
 
 class Blocking(Model):
@@ -84,7 +98,7 @@ class Radio(Model):
 
 
 class Backhaul(Model):
-    """Links between the members of two groups, each with a queue in each direction."""
+    """Links between the members of two groups, in both directions."""
 
     between: tuple[str, str]
     """Two groups of UAVs, servers or satellites, or one group twice."""
@@ -104,6 +118,9 @@ class Backhaul(Model):
     """The lowest that a satellite can be seen (10°, assumed)."""
     delay: Seconds | None = None
     """One-way delay. By default, the distance at the speed of light."""
+    radios: Radios | None = None
+    """How many transfers a member sends at once, or `each` for a radio for each neighbour. By
+    default it is 1 toward satellites from a node that is not one, and otherwise `each`."""
 
     @model_validator(mode="after")
     def _has_a_rate(self) -> Self:

@@ -34,7 +34,7 @@ from sim.scenario.nodes import (
 from sim.scenario.radio import Backhaul, Radio, Refresh
 from sim.scenario.tasks import TaskClass
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # With the default drain, this keeps the nanosecond clock well inside 64 bits.
 LONGEST_S = 1e8
 Span = Annotated[Seconds, Field(le=LONGEST_S)]
@@ -107,6 +107,10 @@ class Settings(Model):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         consistency.check(self)
+        for term in ("energy", "flight") if self.iscc and self.objective else ():
+            if getattr(self.objective, term):
+                cause = "cannot price an iscc UAV's energy, which no task owns; use iscc.reward"
+                raise KeyProblem(("objective", term), cause)
         return self
 
     @cached_property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -35,11 +35,13 @@ ROUTING_BITS = 1e6  # Routes are the quickest for a message of this size, ignori
 
 
 class Hop(Station):
-    """One direction of a backhaul link."""
+    """A radio of one node on one entry of `links`. If it `turns`, it serves any neighbour."""
 
     sender: Server
     receiver: Server
+    entry: str
     delay_s: float
+    turns: bool
 
 
 class Backhaul:
@@ -73,8 +75,8 @@ class Backhaul:
         self._routes: dict[tuple[Server, Server], Route] = {}
         self._islands: dict[Server, int] = {}
         self._nearest: dict[Server, Server] = {}
-        self._hops: dict[tuple[Server, Server], Hop] = {}
-        self._parked: dict[Server, Station] = {}
+        self._hops: dict[tuple[Server, Server | str], list[Hop]] = {}
+        self.parked: dict[Server, Station] = {}
         # Propagation holds no link: any number of tasks can be on their way at once.
         self.in_flight = Station(self._clock, RELAY, workers=math.inf)
         self.in_flight.forward = lambda task: self.deliver(task, task.bound_for)
@@ -107,53 +109,83 @@ class Backhaul:
         self.refresh()
         if (node, destination) not in self._routes:
             route = NO_ROUTE
-            if hop := self._next_hop(node, destination):
-                rest = self.route(hop.receiver, destination)
-                per_bit = 1 / hop.rate + rest.seconds_per_bit
-                route = Route((hop, *rest.hops), per_bit, hop.delay_s + rest.delay_s)
+            if receiver := self._next_node(node, destination):
+                rest, edge = self.route(receiver, destination), self._network.graph[node][receiver]
+                per_bit = 1 / edge["rate_bps"] + rest.seconds_per_bit
+                hops = (self._radio(node, receiver), *rest.hops)
+                route = Route(hops, per_bit, edge["delay_s"] + rest.delay_s)
             self._routes[node, destination] = route
         return self._routes[node, destination]
 
     def send(self, task: Task, node: Server, destination: Server) -> None:
         """Queue a task on its next hop, or keep it at `node` until there is a route."""
         self._keep_ticking()
-        if hops := self.route(node, destination).hops:
-            hops[0].book(task, task.bits)
-            hops[0].accept(task, task.bits)
+        if receiver := self._next_node(node, destination):
+            if vanished := task.counted_at:
+                vanished.tally.offered -= task.bits
+                vanished.tally.offered_squares -= task.bits**2
+                vanished.tally.joined -= 1
+                task.counted_at = None
+            hop = self._radio(node, receiver)
+            hop.book(task, task.bits)
+            hop.accept(task, task.bits)
             return
-        if node not in self._parked:
+        if node not in self.parked:
             rules = queue_rules(self._cast.settings, node.spec.capacity)
-            self._parked[node] = Station(self._clock, RELAY, workers=0, **rules)
-            self._network.adopt(node, self._parked[node])
-        self._parked[node].accept(task, task.bits)
+            self.parked[node] = Station(self._clock, RELAY, workers=0, **rules)
+            self._network.adopt(node, self.parked[node])
+        self.parked[node].mark_gap(True)
+        self.parked[node].accept(task, task.bits)
 
-    def _next_hop(self, node: Server, destination: Server) -> Hop | None:
+    def _next_node(self, node: Server, destination: Server) -> Server | None:
         graph = self._network.graph
         if not self.connects(destination, node):
             return None
         if destination not in self._toward:  # Links are symmetric, so one tree serves all senders.
             self._toward[destination] = nx.dijkstra_predecessor_and_distance(graph, destination)[0]
-        pair = node, self._toward[destination][node][0]
-        if pair not in self._hops:
-            self._hops[pair] = self._new_hop(*pair)
-        self._tune(self._hops[pair])
-        return self._hops[pair]
+        return self._toward[destination][node][0]
 
-    def _new_hop(self, sender: Server, receiver: Server) -> Hop:
-        rules = queue_rules(self._cast.settings, sender.spec.capacity)
-        hop = Hop(self._clock, RELAY, self._schedulers[sender.group], **rules)
-        hop.sender, hop.receiver = sender, receiver
-
-        def launch(task: Task) -> None:
-            task.bound_for = receiver
-            self.in_flight.accept(task, hop.delay_s)
-
-        hop.forward = launch
-        self._network.adopt(sender, hop, self._network.graph[sender][receiver]["power_w"])
+    def _radio(self, sender: Server, receiver: Server) -> Hop:
+        entry = self._network.graph[sender][receiver]["entry"]
+        skyward = receiver.kind == "satellite" and sender.kind != "satellite"
+        radios = self._cast.settings.links[entry].radios or (1 if skyward else "each")
+        key = sender, receiver if radios == "each" else entry
+        if key not in self._hops:
+            count = 1 if radios == "each" else radios
+            self._hops[key] = [self._new_hop(sender, entry, radios != "each") for _ in range(count)]
+        hop = min(self._hops[key], key=lambda hop: hop.queue_length + len(hop.serving))
+        if not (hop.turns and hop.serving):
+            self._tune(hop, receiver)
         return hop
 
-    def _tune(self, hop: Hop) -> None:
-        edge = self._network.graph[hop.sender][hop.receiver]
+    def _new_hop(self, sender: Server, entry: str, turns: bool) -> Hop:
+        rules = queue_rules(self._cast.settings, sender.spec.capacity)
+        hop = Hop(self._clock, RELAY, self._schedulers[sender.group], **rules)
+        hop.sender, hop.entry, hop.turns = sender, entry, turns
+
+        def launch(task: Task) -> None:
+            task.bound_for = hop.receiver
+            self.in_flight.accept(task, hop.delay_s)
+
+        def turn(task: Task, started: bool) -> None:
+            if started and (receiver := self._next_on(hop, task)):
+                self._tune(hop, receiver)
+
+        hop.forward = launch
+        hop.watchers += (turn,) * turns
+        self._network.adopt(sender, hop, self._cast.settings.links[entry].power)
+        return hop
+
+    def _next_on(self, hop: Hop, task: Task) -> Server | None:
+        """The task's next node, if this radio reaches it."""
+        assert task.server
+        receiver = self._next_node(hop.sender, task.server)
+        on_it = receiver and self._network.graph[hop.sender][receiver]["entry"] == hop.entry
+        return receiver if on_it else None
+
+    def _tune(self, hop: Hop, receiver: Server) -> None:
+        edge = self._network.graph[hop.sender][receiver]
+        hop.receiver = receiver
         hop.set_rate(edge["rate_bps"])
         hop.delay_s = edge["delay_s"]
 
@@ -162,7 +194,7 @@ class Backhaul:
     def invalidate(self) -> None:
         """A node has failed or returned."""
         self._valid_until = 0
-        if self._hops or self._parked:
+        if self._hops or self.parked:
             self._clock.at(self._clock.now, REFRESH, self._reroute)
 
     def _keep_ticking(self) -> None:
@@ -176,18 +208,29 @@ class Backhaul:
 
     def _reroute(self) -> None:
         """Tasks whose link has gone start the hop again, by another route."""
-        stranded = [(node, held) for node, held in self._parked.items() if held.queue_length]
-        for (sender, receiver), hop in self._hops.items():
+        stranded = [(node, held) for node, held in self.parked.items() if held.queue_length]
+        for hop in [hop for hops in self._hops.values() for hop in hops]:
             if hop.serving or hop.queue_length:
                 self.refresh()
                 self._keep_ticking()
-                if self._network.graph.has_edge(sender, receiver):
-                    self._tune(hop)
-                else:
-                    stranded.append((sender, hop))
+                linked = self._network.graph.has_edge(hop.sender, hop.receiver)
+                if linked:
+                    self._tune(hop, hop.receiver)
+                waiting = hop.waiting if hop.turns else ()
+                if not linked or not all(self._next_on(hop, task) for task in waiting):
+                    stranded.append((hop.sender, hop))
         for node, station in stranded:
-            for task in station.evict():
-                self.deliver(task, node)
+            station.mark_gap(False)
+            keeps = isinstance(station, Hop) and self._network.graph.has_edge(
+                node, station.receiver
+            )
+            for task in station.evict(serving=not keeps):
+                if station.workers:
+                    task.counted_at = station
+                if not task.outcome:
+                    self.deliver(task, node)
+        for held in self.parked.values():
+            held.mark_gap(held.queue_length > 0)
 
     def refresh(self) -> None:
         now, graph = self._clock.now, self._network.graph
@@ -199,8 +242,9 @@ class Backhaul:
         graph.remove_edges_from(self._edges)
         places = {name: self.positions(name, start / 1e9) for name in self._linked_groups}
         edges = []
-        for link in self._cast.settings.links.values():
+        for entry, link in self._cast.settings.links.items():
             for one, other, data in self._edges_of(link, places):
+                data["entry"] = entry
                 edges += [(one, other, data), (other, one, data)]
         graph.add_edges_from(edges)
         self._edges = [edge[:2] for edge in edges]
@@ -212,7 +256,7 @@ class Backhaul:
 
     def _edges_of(
         self, link: radio.Backhaul, places: dict[str, Floats]
-    ) -> Iterator[tuple[Server, Server, dict[str, float]]]:
+    ) -> Iterator[tuple[Server, Server, dict[str, Any]]]:
         lower, upper = sorted(link.between, key=self.constellations.__contains__)
         here, there = places[lower], places[upper]
         if upper in self.constellations and lower not in self.constellations:

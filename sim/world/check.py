@@ -63,7 +63,7 @@ def _choices(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Choice | Plug
 def metric_names(settings: Settings) -> list[str]:
     """The keys that `Run.metrics` will have."""
     names = ["throughput_per_s", "server_utilisation", "terminal_utilisation", "link_utilisation"]
-    names += ["peak_utilisation", "overloaded"]
+    names += ["peak_utilisation", "overloaded", "coverage_wait_s"]
     names += ["return", "delay_p95_s", "accuracy", "energy_j"] if settings.iscc else ["handovers"]
     names += ["energy_j", "energy_per_task_j"] if settings.models_energy else []
     return names + ["cost"] * bool(settings.objective)

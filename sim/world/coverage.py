@@ -49,6 +49,8 @@ class Coverage:
             assert isinstance(server.spec, AccessGroup)
             server.cell = Cell(server, server.spec, cast)
             room.append(min(places(settings, server.spec), len(self._terminals)))
+        for terminal in self._terminals if room else ():
+            terminal.uplink.mark_gap(True)
         self._places = np.array(room[: len(self._uavs)], np.int64)
 
         # Groups that name the same policy are associated together.
@@ -141,6 +143,7 @@ class Coverage:
                 radio.touch(terminal)
                 self._clock.at(terminal.silent_until, REFRESH, lambda: radio.touch(terminal))
         terminal.home = serving or terminal.home
+        terminal.uplink.mark_gap(serving is None)
         self._move_transfer(terminal)
 
     def _members_changed(self, cell: Cell) -> None:

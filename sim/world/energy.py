@@ -15,6 +15,7 @@ from sim.world.task import Task
 
 USES = ("compute", "send", "flight", "idle")
 _FLIGHT, _IDLE = USES.index("flight"), USES.index("idle")
+_GROUND_M, _RESTING_SPEED = 0.5, 0.5  # Assumed: the drift of a logged fix on the ground.
 Law = Callable[[float], float]
 
 
@@ -92,9 +93,10 @@ class Meter:
         """Take the flight power from the present speed, and again whenever that changes."""
         node, now = self._node, self._clock.now
         self.settle()
-        self._watts[_FLIGHT] = node.flight_w(node.track.speed(now / 1e9) if node.track else 0.0)
-        self.watch_battery()
+        speed = node.track.speed(now / 1e9) if node.track else 0.0
         change_s = node.track.next_change_s(now / 1e9) if node.track else math.inf
+        self._watts[_FLIGHT] = 0.0 if _has_landed(node, speed, change_s) else node.flight_w(speed)
+        self.watch_battery()
         if change_s * 1e9 >= NEVER:
             return
         if (due := max(math.ceil(change_s * 1e9), now + 1)) != self._next_leg:
@@ -125,6 +127,13 @@ class Meter:
             self._on_empty(self._node)
         else:
             self.watch_battery()
+
+
+def _has_landed(node: Node, speed: float, until_s: float) -> bool:
+    """Whether it rests on the ground for the whole of its present leg."""
+    if speed > _RESTING_SPEED or node.position[2] > _GROUND_M:
+        return False
+    return until_s == math.inf or node.position_at(until_s)[2] <= _GROUND_M
 
 
 def add_meters(cast: Cast, nodes: list[Node], on_empty: Callable[[Node], None]) -> None:

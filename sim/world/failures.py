@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from sim.scenario.energy import Failures
 from sim.world.cast import Cast
-from sim.world.clock import FAILURE, to_ns
+from sim.world.clock import ARRIVAL, FAILURE, to_ns
 from sim.world.network import Network
 from sim.world.nodes import Node, Server
 from sim.world.steering import Steered
@@ -19,7 +20,8 @@ from sim.world.task import Outcome
 class Health:
     """A node is down while any outage lasts, and for good once its battery is empty."""
 
-    def __init__(self, cast: Cast, network: Network) -> None:
+    def __init__(self, cast: Cast, network: Network, on_repair: Callable[[], None]) -> None:
+        self._on_repair = on_repair
         self._network = network
         self._clock = clock = network.clock
         self._outages: Counter[Node] = Counter()
@@ -73,3 +75,5 @@ class Health:
         if node.meter:
             node.meter.watch_battery()
         self._network.coverage.update_soon()
+        if not down:
+            self._clock.at(self._clock.now, ARRIVAL, self._on_repair)

@@ -14,6 +14,11 @@ from sim.world.records import PACK_INTO, RECORD_SIZE, Records
 from sim.world.task import Outcome, Task
 
 _ON_TIME, _LATE = int(Outcome.on_time), int(Outcome.late)
+_WITHOUT_SERVER: dict[int, int] = {
+    Outcome.dropped__deadline: Outcome.dropped__no_server,
+    Outcome.dropped__queue_full: Outcome.dropped__no_server,
+    Outcome.unfinished: Outcome.unfinished__no_server,
+}
 
 
 class Flow:
@@ -52,9 +57,12 @@ class Flow:
     def offer(self, task: Task) -> Options:
         terminal = task.terminal
         server = self._placed(task) if terminal.home else None
+        options = task.options = self._options_of(task, server)
         if server:
             task.follows = False
-        options = task.options = self._options_of(task, server)
+            task.unplaced = not (terminal.held_server or terminal.reaches(server))
+        elif options.server and options.server.down:
+            task.unplaced = True
         if self._steady and task.kind.is_constant and not terminal.placement:
             terminal.options[task.kind] = options
         return options
@@ -68,14 +76,27 @@ class Flow:
             return held if held in servers else None
         if len(servers) < 2:
             return servers[0] if servers else None
-        server: Server | None = terminal.placement.decide(task, servers)
+        return self._ask(terminal.placement, task, servers)
+
+    @staticmethod
+    def _ask(placement: Policy, task: Task, servers: list[Server]) -> Server | None:
+        server: Server | None = placement.decide(task, servers)
         if server is not None and server not in servers:
-            raise terminal.placement.error(f"must return one of the servers given, not {server!r}")
+            raise placement.error(f"must return one of the servers given, not {server!r}")
         return server
+
+    def lose_uncut(self, task: Task) -> None:
+        """A terminal that is down decides nothing."""
+        self.live += 1
+        task.cut, task.server = -1, None
+        self.end(task, task.terminal.down)
 
     def decide(self, task: Task) -> None:
         """Both halves, joined by the scenario's own policies."""
         terminal = task.terminal
+        if terminal.down:
+            self.lose_uncut(task)
+            return
         options = task.options = terminal.options.get(task.kind) or self.offer(task)
         if not options.last_cut:
             self._start(task, 0)
@@ -115,8 +136,6 @@ class Flow:
             work = self._prepare(task, work)
         if work:
             task.terminal.processor.accept(task, work)
-        elif task.terminal.down:
-            self.end(task, task.terminal.down)
         else:
             self._leave_terminal(task)
 
@@ -147,6 +166,7 @@ class Flow:
         for fraction in (1 - kept, kept):
             draws = [bits * fraction, cycles_per_bit, cycles * fraction]
             part = whole.twin(draws)
+            part.unplaced = whole.unplaced
             part.options = part.options_at(None if whole.follows else whole.server)
             parts.append(part)
         whole.parts = tuple(parts)
@@ -159,6 +179,8 @@ class Flow:
     def _leave_terminal(self, task: Task) -> None:
         if task.bits:
             task.terminal.uplink.accept(task, task.bits)
+        elif task.unplaced and task.server_work and task.server and task.server.down:
+            self.end(task, Outcome.lost__no_server)
         else:
             self._reach_server(task)
 
@@ -175,7 +197,8 @@ class Flow:
             return
         network, server = self._network, task.server
         if receiver is not server and (task.follows or server not in network.beyond(receiver)):
-            self._move(task, network.host_for(receiver))
+            self._move(task, host := network.host_for(receiver))
+            task.follows, task.unplaced = True, not network.backhaul.connects(receiver, host)
         self._deliver(task, receiver)
 
     def _move(self, task: Task, server: Server) -> None:
@@ -189,14 +212,34 @@ class Flow:
             task.server_work = task.kind.sample(task, server)[1]
 
     def _deliver(self, task: Task, node: Server) -> None:
-        destination = task.server
+        destination, backhaul = task.server, self._network.backhaul
         assert destination
-        if node.down or destination.down:
+        if node.down or (destination.down and not task.unplaced):
             self.end(task, node.down or destination.down)
-        elif node is destination:
+            return
+        if task.unplaced or not backhaul.connects(node, destination):
+            destination = self._place_again(task, node)
+        if node is destination:
             self._reach_server(task)
         else:
-            self._network.backhaul.send(task, node, destination)
+            backhaul.send(task, node, destination)
+
+    def _place_again(self, task: Task, node: Server) -> Server:
+        network, server, placement = self._network, task.server, task.terminal.placement
+        assert server
+        if nearest := network.backhaul.nearest_computer(node):
+            if task.follows:
+                server = nearest
+            elif placement and not task.terminal.held_server:
+                task.held_at = node
+                servers = [s for s in dict.fromkeys([node, *network.beyond(node)]) if s.computes]
+                server = self._ask(placement, task, servers) or server
+                task.held_at = None
+        task.unplaced = not network.backhaul.connects(node, server)
+        self._move(task, server)
+        if task.unplaced:
+            server.processor.unbook(task)
+        return server
 
     # The end.
 
@@ -206,6 +249,8 @@ class Flow:
 
     def end(self, task: Task, outcome: int = 0) -> None:
         """Record a task that is at no station. Without an outcome, it has finished."""
+        if outcome in _WITHOUT_SERVER and not task.parts and task.station.in_gap(task):
+            outcome = _WITHOUT_SERVER[outcome]
         outcome = task.outcome = outcome or (_LATE if self._clock.now > task.deadline else _ON_TIME)
         self.live -= 1
         if not self._is_plain:
@@ -235,5 +280,5 @@ class Flow:
                 other.station.cancel(other, part.outcome)
         whole.spent, whole.energy_j = part.spent, part.energy_j + other.energy_j
         whole.server = whole.parts[0].server
-        whole.parts = ()
         self.end(whole, part.outcome)
+        whole.parts = ()

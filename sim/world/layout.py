@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,9 @@ def _cover(cast: Cast, servers: list[Server], terminals: list[Terminal]) -> None
     """Put servers at the centres of the terminals' clusters (k-means); spare ones scatter."""
     if not servers:
         return
+    # By name, so that the order of the groups in a file does not matter.
+    servers = sorted(servers, key=attrgetter("group"))
+    terminals = sorted(terminals, key=attrgetter("group"))
     points = np.array([terminal.start[:2] for terminal in terminals])
     count = min(len(servers), len(points))
     centres = points[np.arange(count) * len(points) // count]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 import networkx as nx
 
@@ -81,7 +83,9 @@ class Network:
         """Where a task runs if it is left to whoever receives it."""
         if receiver.processor.workers:
             return receiver
-        return self.backhaul.nearest_computer(receiver) or next(iter(self.beyond(receiver)))
+        nearest = self.backhaul.nearest_computer(receiver)
+        # Without a route any one serves to estimate its work; the choice is made again later.
+        return nearest or min(self.beyond(receiver), key=attrgetter("group"))
 
     def work_only(self, task: Task, server: Server | None) -> Options:
         """For fixed stages whose expected times nobody reads: no gain or route is looked up."""
@@ -97,6 +101,9 @@ class Network:
         terminal = task.terminal
         if terminal.home is None:  # A network without servers.
             return Options(task, None, terminal.rate_bps(), DIRECT)
+        if task.held_at:
+            server = server or self.host_for(task.held_at)
+            return Options(task, server, math.inf, self.backhaul.route(task.held_at, server))
         link = terminal.link_toward(server)
         receiver = link.cell.server if link else terminal.home
         rate_bps = link.expected_rate_bps() if link else 0.0

@@ -138,6 +138,10 @@ class Server(Node):
         self.outgoing: list[Station] = []
 
     @property
+    def computes(self) -> bool:
+        return bool(self.processor.workers) and not self.down
+
+    @property
     def terminals(self) -> list[Terminal]:
         return [link.terminal for link in self.cell.links] if self.cell else []
 

@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from sim.scenario.arrivals import BacklogArrivals
 from sim.scenario.schema import Settings
 from sim.world.clock import REFRESH, to_ns
 from sim.world.energy import USES
 from sim.world.iscc import episode_metrics
+from sim.world.load import Totals, capacity, is_overloaded, totals_of, utilisation
 from sim.world.network import Network
 from sim.world.nodes import Node, Terminal
 from sim.world.records import Records
 from sim.world.station import Station
 
-# A station is overloaded if it is this busy, and its queue grew or it shed tasks.
-_SATURATED = 0.98
-_FEW_TASKS = 3
-_SMALL_SHARE = 0.01
+_STATIONS = pa.schema(
+    [
+        *((name, pa.string()) for name in ("node", "station")),
+        *((name, pa.float64()) for name in ("utilisation", "load")),
+        ("overloaded", pa.bool_()),
+        ("steps", pa.int64()),
+        *((name, pa.float64()) for name in ("wait_s", "coverage_wait_s")),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -32,13 +40,14 @@ class Run:
 
     tasks: pa.Table
     nodes: pa.Table
+    stations: pa.Table
     metrics: dict[str, float]
     pictures: dict[str, pa.Table]
 
 
 class _Reading(NamedTuple):
-    busy: dict[Station, float]
-    unserved: dict[Station, int]
+    time: int
+    totals: dict[Station, Totals]
     spent_j: dict[Node, list[float]]
     battery_j: dict[Node, float]
     handovers: int
@@ -51,18 +60,23 @@ class Window:
         self._settings = settings
         self._network = network
         self.start, self.end = to_ns(settings.warmup), to_ns(settings.duration)
-        self._first = self._last = _Reading({}, {}, {}, {}, 0)
+        self._first = self._middle = self._last = _Reading(0, {}, {}, {}, 0)
         self._serving = [terminal.serving for terminal in network.terminals]
         if self.start:
             network.clock.at(self.start, REFRESH, self._open)
+        network.clock.at((self.start + self.end) // 2, REFRESH, self._halve)
         network.clock.at(self.end, REFRESH, self._close)
 
     def _read(self) -> _Reading:
         network = self._network
-        stations = list(network.stations())
+        parked = network.backhaul.parked
         return _Reading(
-            {station: station.busy_so_far() for station in stations},
-            {s: s.queue_length + len(s.serving) + s.shed for s in stations},
+            network.clock.now,
+            {
+                station: totals_of(station, parked.get(getattr(station, "sender", None)))  # type: ignore[arg-type]
+                for station in network.stations()
+                if station.tally.joined
+            },
             {node: node.meter.spent_j() for node in network.nodes if node.meter},
             {node: node.battery_j for node in network.nodes if node.spec.battery},
             network.coverage.handovers,
@@ -71,24 +85,66 @@ class Window:
     def _open(self) -> None:
         self._first = self._read()
 
+    def _halve(self) -> None:
+        self._middle = self._read()
+
     def _close(self) -> None:
         self._last = self._read()
 
-    def _utilisation(self, station: Station) -> float:
-        """Of its workers; not a number where they are none or unlimited."""
-        if not 0 < station.workers < math.inf:
-            return math.nan
-        busy = self._last.busy.get(station, 0.0) - self._first.busy.get(station, 0.0)
-        return busy / (station.workers * max(self.end - self.start, 1))
+    def _totals(self, station: Station, until: _Reading) -> Totals:
+        first = self._first.totals.get(station) or Totals(self._first.time)
+        return (until.totals.get(station) or Totals(until.time)).since(first)
 
-    def _is_overloaded(self, tasks: int) -> bool:
-        alike = Counter(station.stage for station in self._last.busy if station.workers)
-        for station, unserved in self._last.unserved.items():
-            if self._utilisation(station) >= _SATURATED:
-                growth = unserved - self._first.unserved.get(station, 0) - station.workers
-                if growth >= max(_FEW_TASKS, _SMALL_SHARE * tasks / alike[station.stage]):
-                    return True
-        return False
+    def _utilisation(self, station: Station) -> float:
+        return utilisation(self._totals(station, self._last), station.workers)
+
+    @cached_property
+    def _station_rows(self) -> list[dict[str, Any]]:
+        groups = self._settings.terminals.values()
+        loops = sum(group.size for group in groups if isinstance(group.arrivals, BacklogArrivals))
+        rows = []
+        for node in self._network.nodes:
+            named: dict[str, list[Station]] = defaultdict(list)
+            parked = None
+            for station in filter(self._last.totals.__contains__, node.stations()):
+                if not station.workers:
+                    parked = self._totals(station, self._last)
+                else:
+                    name = "processor" if station is node.processor else "uplink"
+                    named[getattr(station, "entry", name)].append(station)
+            own = {name: self._row(stations, loops) for name, stations in named.items()}
+            if parked:  # They count for the entry of links that carried the most.
+                entries = [n for n, k in self._settings.links.items() if node.group in k.between]
+                entry = max(sorted(entries), key=lambda name: own.get(name, {}).get("steps", -1))
+                row = own.setdefault(entry, self._row([], loops))
+                row["steps"] = row["steps"] or int(parked.joined)
+                row["wait_s"] += parked.waited
+                row["coverage_wait_s"] += parked.waited
+            for name, row in own.items():
+                row["steps"] = max(row["steps"], 1)
+                for key in ("wait_s", "coverage_wait_s"):
+                    row[key] /= 1e9 * row["steps"]
+                rows.append({"node": node.name, "station": name} | row)
+        return rows
+
+    def _row(self, stations: list[Station], loops: int) -> dict[str, Any]:
+        """Of a processor, an uplink, or a node's radios on one entry of links."""
+        each = [(s, self._totals(s, self._last)) for s in stations]
+        loads = _numbers(totals.offered / capacity(totals, s.workers) for s, totals in each)
+        return {
+            "utilisation": max(map(self._utilisation, stations), default=0.0),
+            "load": max(loads, default=None),
+            "overloaded": any(
+                is_overloaded(totals, self._totals(s, self._middle), s.workers, loops)
+                for s, totals in each
+            ),
+            "steps": int(sum(totals.joined for _, totals in each)),
+            "wait_s": sum(totals.waited for _, totals in each),
+            "coverage_wait_s": sum(totals.held for _, totals in each),
+        }
+
+    def stations(self) -> pa.Table:
+        return pa.Table.from_pylist(self._station_rows, _STATIONS)
 
     def _energy_j(self) -> np.ndarray:
         """A row for each node, and a column for each use."""
@@ -99,14 +155,17 @@ class Window:
     def metrics(self, records: Records, tasks: pa.Table) -> dict[str, float]:
         settings, network = self._settings, self._network
         finished = records.finished_between(self.start, self.end)
-        every = _numbers(map(self._utilisation, self._last.busy))
+        every = _numbers(map(self._utilisation, network.stations()))
+        rows = self._station_rows
+        held_s = sum(row["coverage_wait_s"] * row["steps"] for row in rows)
         metrics = {
             "throughput_per_s": finished / (settings.duration - settings.warmup),
             "server_utilisation": self._mean(server.processor for server in network.computers),
             "terminal_utilisation": self._mean(t.processor for t in network.terminals),
             "link_utilisation": self._mean(t.uplink for t in network.terminals),
             "peak_utilisation": max(every, default=math.nan),
-            "overloaded": float(self._is_overloaded(len(tasks))),
+            "overloaded": float(any(row["overloaded"] for row in rows)),
+            "coverage_wait_s": held_s / len(tasks) if len(tasks) else math.nan,
         }
         if settings.iscc:
             metrics |= episode_metrics(network.terminals, settings.warmup)

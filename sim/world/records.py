@@ -56,11 +56,13 @@ class Records:
         outcome, latency = rows["outcome"], rows["spent"].sum(axis=1)
         unfinished = outcome > Outcome.late
         divisible = any(kind.divisible for kind in kinds)
+        cuts = rows["cut"].astype(np.float64 if divisible else np.int32)
         columns = {
+            "id": np.arange(len(traffic.times))[keep],
             "terminal": _labels(traffic.terminals[keep], [t.name for t in network.terminals]),
             "server": _labels(rows["server"], [server.name for server in network.servers]),
             "task": _labels(traffic.kinds[keep], [kind.name for kind in kinds]),
-            "cut": rows["cut"].astype(np.float64 if divisible else np.int32),
+            "cut": pa.array(cuts, mask=cuts < 0),
             "status": _looked_up(outcome, STATUS_OF),
             "cause": _looked_up(outcome, CAUSE_OF),
             "arrival_s": arrivals / 1e9,

@@ -79,6 +79,7 @@ class SharedStation(Station):
 
     def set_rate(self, rate: float) -> None:
         self._catch_up()
+        self.tally.settle(self.busy_so_far(), self.rate)
         self.rate = rate
         self._replan()
         if self.on_rate:

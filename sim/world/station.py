@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sim.world.clock import COMPLETION, NEVER, Clock
 from sim.world.queues import Waiting, make_queue
+from sim.world.tally import Tally
 from sim.world.task import Outcome, Task
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Station:
     # Processors and uplinks are this very class: CPython speeds up code that meets one type.
     __slots__ = (
         *("clock", "stage", "workers", "free", "serving", "queue", "queue_length", "rate"),
-        *("busy", "shed", "watchers", "expected_rate", "on_rate", "forward", "reject"),
+        *("busy", "tally", "watchers", "expected_rate", "on_rate", "forward", "reject"),
         *("_ahead", "_booked", "_bookings", "_column", "_pace", "_rate_since", "_capacity"),
         *("_deadlines", "_closed", "_guarded", "_on_due"),
     )
@@ -58,7 +59,7 @@ class Station:
         self.queue_length = 0  # A task that ends while waiting may stay in `queue` until popped.
         self.rate = rate
         self.busy = 0
-        self.shed = 0
+        self.tally = Tally()
         self.watchers: tuple[Watcher, ...] = ()  # Told when a service starts (True) or stops.
         self.expected_rate: Callable[[], float] | None = None  # Where it is not `rate`.
         self.on_rate: Callable[[], None] | None = None
@@ -77,10 +78,14 @@ class Station:
     # The path that every task takes. It is written out flat because calls are its main cost.
 
     def accept(self, task: Task, work: float) -> None:
-        if self._guarded and self._refuses(task):
-            return
         task.station = self
         task.work = task.left = work
+        tally = self.tally
+        tally.joined += 1
+        tally.offered += work
+        tally.offered_squares += work * work
+        if self._guarded and self._refuses(task):
+            return
         task.since = self.clock.now
         self.queue.append(task)
         self.queue_length += 1
@@ -99,6 +104,7 @@ class Station:
             self.serving[task] = None
             if task.since != now:
                 task.spent[self._column] += now - task.since
+                self.tally.waited += now - task.since
                 task.since = now
             task.callbacks = self._on_due
             if self._pace:
@@ -142,7 +148,6 @@ class Station:
             return True
         # Workers that are free will pick at this instant, so their tasks need no waiting place.
         if self._capacity is not None and self.queue_length >= self._capacity + self.free:
-            self.shed += 1
             self.reject(task, Outcome.dropped__queue_full)
             return True
         if self._deadlines is not None and task.deadline < NEVER:
@@ -157,7 +162,6 @@ class Station:
 
     def cancel(self, task: Task, outcome: int) -> None:
         """End a task that is waiting or in service here."""
-        self.shed += outcome == Outcome.dropped__deadline
         self.withdraw(task)
         self.reject(task, outcome)
 
@@ -167,13 +171,14 @@ class Station:
             self.release(task, early=True)
             return
         task.spent[self._column] += self.clock.now - task.since
+        self.tally.waited += self.clock.now - task.since
         self.queue_length -= 1
         if isinstance(self.queue, Waiting):
             self.queue.remove(task)
 
-    def evict(self) -> list[Task]:
+    def evict(self, serving: bool) -> list[Task]:
         """Take out every task, to be sent elsewhere."""
-        tasks = [*self.serving, *self.waiting]
+        tasks = [*(self.serving if serving else ()), *self.waiting]
         for task in tasks:
             self.withdraw(task)
         self.queue.clear()
@@ -205,6 +210,7 @@ class Station:
             return
         for task in self.serving:
             task.left = self.work_left(task)
+        self.tally.settle(self.busy_so_far(), self.rate)
         self.rate = rate
         self._pace = 1e9 / max(rate, 1e-100) if rate else 0.0
         self._rate_since = now = self.clock.now
@@ -230,6 +236,21 @@ class Station:
     def busy_so_far(self) -> float:
         """Worker-nanoseconds."""
         return self.busy + sum(self.clock.now - task.since for task in self.serving)
+
+    def waited_so_far(self) -> int:
+        return self.tally.waited + sum(self.clock.now - task.since for task in self.waiting)
+
+    def mark_gap(self, begins: bool) -> None:
+        """From now it has no link or route, or has one again."""
+        stayed = self.waited_so_far() + self.busy_so_far()
+        self.tally.mark_gap(begins, self.clock.now, stayed)
+
+    def in_gap(self, task: Task) -> bool:
+        """Whether a task that fails here had no way on, and so was no work that it could do."""
+        if not self.tally.in_gap(min(self.clock.now, task.deadline), self.clock.now):
+            return False
+        (task.counted_at or self).tally.offered -= task.work
+        return True
 
     def book(self, task: Task, work: float) -> None:
         """Count a task's expected work from now until it leaves this station."""

@@ -25,6 +25,9 @@ class Outcome(IntEnum):
     lost__handover = 7
     lost__coverage = 8
     unfinished = 9
+    dropped__no_server = 10
+    lost__no_server = 11
+    unfinished__no_server = 12
 
 
 STATUS_OF = (None, *(outcome.name.partition("__")[0] for outcome in Outcome))
@@ -64,6 +67,9 @@ class Task(Alarm):
 
     # Defaults on the class cost nothing in the scenarios that never set them.
     follows = True  # It runs wherever its upload is received.
+    unplaced = False  # It has had no route to its server, which is chosen again once it has one.
+    held_at: Server | None = None  # The node from which it is being placed again.
+    counted_at: Station | None = None  # The link that vanished under it.
     bound_for: Server  # The far end of the backhaul link that it is on.
     whole: Task | None = None  # The divided task of which this is a part.
     parts: tuple[Task, ...] = ()
@@ -114,6 +120,11 @@ class Task(Alarm):
     @property
     def cause(self) -> str | None:
         return CAUSE_OF[self.outcome]
+
+    def reaches(self, server: Server) -> bool:
+        if self.held_at:
+            return self.terminal.network.backhaul.connects(self.held_at, server)
+        return self.terminal.reaches(server)
 
     def options_at(self, server: Server | None) -> Options:
         return self.terminal.network.options(self, server)

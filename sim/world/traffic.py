@@ -161,11 +161,12 @@ class Traffic:
                 return
             self.arrived.append(task)
 
-    def release_next(self, ended: Task) -> None:
-        """Replace a backlog's task that has ended."""
-        rows = self.backlogs.get(ended.terminal)
-        is_open = rows and self._clock.now < self._until[ended.terminal.index]
-        if rows and is_open and (row := next(rows, None)) is not None:
+    def kind_at(self, row: int) -> Kind:
+        return self._kinds[self.kinds[row]]
+
+    def release(self, row: int) -> None:
+        """Let a backlog's task arrive now."""
+        if self._clock.now < self._until[self.terminals[row]]:
             self.times[row] = self._clock.now
             self.arrived.extend(self._tasks(row, row + 1))
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from sim.scenario.schema import Settings
 from sim.world import agents, iscc
+from sim.world.backlogs import Backlogs
 from sim.world.cast import Cast, Policy
 from sim.world.clock import REFRESH, Clock, to_ns
 from sim.world.control import Control
@@ -96,10 +97,11 @@ class World:
         if not settings.iscc and not fixed_rates:
             network.radio.go_live(network.terminals)
 
-        health = Health(cast, network)
+        backlogs = Backlogs(self._traffic, network)
+        health = Health(cast, network, backlogs.release_held)
         if settings.models_energy:
             add_meters(cast, network.nodes, health.battery_empty)
-        pricer = Pricer(cast, settings.objective) if settings.objective else None
+        pricer = Pricer(cast, settings.objective, network.nodes) if settings.objective else None
         extras = ["energy_j"] * settings.models_energy + ["cost"] * bool(pricer)
         self._records = Records(self._traffic, extras)
         choices = placed or any(kind.form != "stages" for kind in self.kinds)
@@ -111,7 +113,7 @@ class World:
         self.listeners += [pricer] if pricer else []
         self.listeners += [self._records.keep_extras] if extras else []
         self.listeners += [*cast.listeners, *(control.task_ended for control in controls)]
-        self.listeners += [self._traffic.release_next] if self._traffic.backlogs else []
+        self.listeners += [backlogs.task_ended] if self._traffic.backlogs else []
         for control in controls:
             tick = partial(self._ticks.append, control)
             self.clock.at(0, REFRESH, tick)
@@ -204,7 +206,7 @@ class World:
         for task in arrived:
             if self.control:
                 task.slot = self.control.slot
-            if "partitioner" in self._external:
+            if "partitioner" in self._external and not task.terminal.down:
                 task.options = task.terminal.options.get(task.kind) or self._flow.offer(task)
                 yield Decision("partitioner", task)
             else:
@@ -227,6 +229,6 @@ class World:
             raise RuntimeError("the run has not ended")
         tasks = self._records.table(self.network, self.kinds, self._window.start)
         pictures = self._camera.tables() if self._camera else {}
-        return Run(
-            tasks, self._window.nodes(), self._window.metrics(self._records, tasks), pictures
-        )
+        window = self._window
+        metrics = window.metrics(self._records, tasks)
+        return Run(tasks, window.nodes(), window.stations(), metrics, pictures)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import sim
 from sim.envs.iscc import IsccEnv, IsccVectorEnv
 from sim.inputs.errors import InputError
 from sim.policy.registry import set_user_entries, user_entries
@@ -93,9 +94,19 @@ def test_the_event_world_gives_the_same_observation_and_reward_in_every_slot(sce
     assert run.metrics["return"] == pytest.approx(sum(rewards), abs=1e-3)
 
 
+def test_an_objective_prices_the_real_packets_and_jobs():
+    changes = {"objective": {"latency": "2/s"}, "sweep": {}, "duration": "100 ms"}
+    row = sim.simulate(load("iscc_single_uav", changes), workers=1, progress=False).summary.iloc[0]
+    assert row["cost"] == pytest.approx(2 * row["latency_mean_s"])
+
+
 def test_misuse_is_explained():
     with pytest.raises(InputError, match="no 'iscc' section"):
         IsccEnv("sagsin_3uav")
+    with pytest.raises(InputError, match=r"on_late.*must be finish"):
+        IsccEnv(load("iscc_single_uav", {"on_late": "drop"}))
+    with pytest.raises(InputError, match=r"objective\.energy.*iscc\.reward"):
+        load("iscc_single_uav", {"objective": {"energy": "1/J"}})
     env = IsccEnv(SHORT)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([0.5] * 3)

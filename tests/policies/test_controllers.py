@@ -68,6 +68,29 @@ def test_it_flies_to_its_terminal():
     assert np.hypot(*world.network.uavs[0].position[:2]) < 3
 
 
+@pytest.mark.parametrize("agents", ["uavs", "central"])
+def test_it_flies_to_a_terminal_that_is_out_of_range(agents):
+    """At 20 m/s, the edge of its coverage reaches the terminal after 10 s."""
+    given = lyapunov(["velocity"], 1, duration="30 s", on_late="abort", rate="10 Mbit/s")
+    given["control"]["agents"] = agents
+    arrivals = {"type": "periodic", "interval": "1 s"}
+    given["terminal"] = {"positions": [[300, 0]], "arrivals": arrivals}
+    given |= {"uav": {"range": 100}, "task": {"upload": "1 Mbit", "deadline": "0.5 s"}}
+    assert tasks(**given).status.tolist() == ["dropped"] * 10 + ["on_time"] * 20
+
+
+def test_it_sees_the_queue_at_a_relay():
+    """The relay takes 1 s a task, so the third is sooner done in 2.5 s on its terminal."""
+    given = {
+        "terminal": {"count": 3, "device": {"frequency": "0.4 GHz"}},
+        "uav": GHZ | {"workers": 0},
+        "servers": {"cloud": {"count": 1, "device": {"frequency": "1000 GHz"}}},
+        "links": {"up": {"between": ["u", "cloud"], "rate": "1 Mbit/s"}},
+        "rate": "1 Gbit/s",
+    }
+    assert tasks(**lyapunov(["cut", "server_frequency"], **given)).cut.tolist() == [0, 0, 1]
+
+
 def test_it_keeps_to_a_battery_that_hovering_would_empty():
     changes = {"duration": "100 s", "uavs.uav.battery": "15.5 kJ", "sweep": {}}
     left_j = [

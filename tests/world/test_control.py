@@ -268,6 +268,21 @@ def test_a_dropped_task_pays_for_its_time_until_then():
     assert tasks(**given, objective={"latency": "1/s", "missed": 20}).cost[0] == approx(22)
 
 
+@pytest.mark.parametrize(
+    "objective, cost",
+    [
+        ({"latency": "1/s"}, 12),
+        ({"energy": "1/J"}, 12 * 4),
+        ("mine", 12**2),
+        ({"latency": "1/s", "missed": 0}, 0.5),
+    ],
+)
+def test_a_lost_task_costs_the_most_that_any_could_unless_a_miss_is_priced(objective, cost):
+    uav = {"energy": {"busy": "4 W"}, "outages": [{"start": "0.5 s"}]}
+    with registered("objective", lambda task: task.elapsed_s**2):
+        assert tasks(uav=uav, drain="2 s", objective=objective).cost[0] == approx(cost)
+
+
 @pytest.mark.parametrize("answer", [None, math.inf, "3", np.ones(2)])
 def test_an_objective_must_give_a_finite_number(answer):
     with registered("objective", lambda task: answer), pytest.raises(PolicyError, match="finite"):

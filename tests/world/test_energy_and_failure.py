@@ -132,3 +132,13 @@ def test_random_failures_give_the_stated_availability():
         task={"terminal_time": "1 us"},
     )
     assert np.mean(table["status"] == "on_time") == approx(0.75, abs=0.025)
+
+
+def test_a_drone_on_the_ground_draws_no_flight_power(tmp_path):
+    """It waits for 10 s, takes 20 s to climb, hover and land, and then stays down."""
+    (path := tmp_path / "flight.csv").write_text(
+        "time,x,y,z\n0,0,0,0\n10,0,0,0\n15,0,0,20\n25,0,0,20\n30,0,0,0\n50,0,0,0.2\n"
+    )
+    drone = {"count": 1, "mobility": {"type": "track", "file": str(path)}}
+    result = run(duration="100 s", terminal=drone | {"energy": {"flight": "rotary_wing"}})
+    assert nodes(result).loc["t-0", "flight_j"] == approx(20 * 168.5, rel=1e-3)

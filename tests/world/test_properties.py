@@ -188,7 +188,8 @@ def audit(data):
 
     assert len(watcher.ended) == len(set(watcher.ended)) == len(table)
     assert table["status"].notna().all()
-    assert table["cause"].notna().equals(table["status"].isin(["dropped", "lost"]))
+    stranded = (table["status"] == "unfinished") & (table["cause"] == "no_server")
+    assert table["cause"].notna().equals(table["status"].isin(["dropped", "lost"]) | stranded)
     finished = table["status"].isin(["on_time", "late"])
     assert table["latency_s"].notna().equals(finished)
     done = table[finished]
