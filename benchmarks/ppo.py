@@ -1,9 +1,9 @@
 """Decisions per CPU-second in the environments, and our PPO against Stable-Baselines3's.
 
-In the race both get one thread, the same copies of `sagsim/Partition-v0` in the A3C-PPO paper's
-setting, and the same tuning trials on two seeds. The best trial of each is then timed on fresh
-seeds, until it is within 0.1 % of exhaustive search. Validation is off the clock, and follows
-every update.
+In the race both get one thread, the same network, the same copies of `sagsim/Partition-v0` in the
+A3C-PPO paper's setting, and the same tuning trials on two seeds. The best trial of each is then
+timed on fresh seeds, until it is within 0.1 % of exhaustive search. Validation is off the clock,
+and follows every update.
 """
 
 import os
@@ -22,7 +22,8 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.vec_env import DummyVecEnv
 from support.race import Finished, Referee, race
 
 import sim
@@ -99,27 +100,49 @@ def ours(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
         referee.updated(choose)
 
 
+class CutExtractor(CutNetwork):
+    """Our network as Stable-Baselines3's `mlp_extractor`, from flat observations."""
+
+    def forward(self, observations):
+        cuts = observations.unflatten(1, (-1, 3))
+        scores = self.scores(cuts)
+        return scores, self.value(scores.detach().softmax(1), cuts)[:, None]
+
+    def forward_actor(self, observations):
+        return self.scores(observations.unflatten(1, (-1, 3)))
+
+    def forward_critic(self, observations):
+        return self(observations)[1]
+
+
+class SameNetwork(ActorCriticPolicy):
+    """With no layers of Stable-Baselines3's on top of ours, and the same Adam."""
+
+    def _build(self, lr_schedule) -> None:
+        self.mlp_extractor = CutExtractor()
+        self.action_net = self.value_net = torch.nn.Identity()
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), fused=True)
+
+
 def theirs(rate, steps, entropy, epochs, seed, referee: Referee) -> None:
-    # No discount, as for ours, and standardised observations: both speed it up here.
-    envs = VecNormalize(DummyVecEnv([paper_env] * ENVS), norm_reward=False)
+    # No discount and the same clip on gradients, as for ours.
     model = PPO(
-        "MlpPolicy",
-        envs,
+        SameNetwork,
+        DummyVecEnv([paper_env] * ENVS),
         learning_rate=rate,
         n_steps=steps // ENVS,
         batch_size=min(BATCH, steps),
         n_epochs=epochs,
         gamma=0.0,
         ent_coef=entropy,
+        max_grad_norm=1.0,
         seed=ENVS * seed,
         device="cpu",
     )
 
     class Check(BaseCallback):
         def _on_rollout_start(self) -> None:
-            referee.updated(
-                lambda seen: model.predict(envs.normalize_obs(seen), deterministic=True)[0]
-            )
+            referee.updated(lambda seen: model.predict(seen, deterministic=True)[0])
 
         def _on_step(self) -> bool:
             return True
@@ -147,5 +170,6 @@ def ppo_race() -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
+    torch.distributions.Distribution.set_default_validate_args(False)  # Ours has no such checks.
     for part in sys.argv[1:] or ("throughput", "race"):
         {"throughput": throughput, "race": ppo_race}[part]()
