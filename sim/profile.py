@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.command import run_command
 from sim.inputs.errors import InputError, unknown
+from sim.inputs.names import same_name
 
 if TYPE_CHECKING:
     from sim.hardware.profile import Profile
@@ -211,11 +212,11 @@ def _show(arguments: argparse.Namespace) -> None:
     files = tuple(Path(name) for name in is_file if is_file[name])
     catalogue = Catalogue(files)
     own = [profile for path in files for profile in read_profiles(path)]
-    named = [name.casefold() for name in is_file if not is_file[name]]
+    named = [same_name(name) for name in is_file if not is_file[name]]
     for model in named:
         if model not in catalogue.models():
             raise InputError(unknown("model", model, catalogue.models()))
-    models = named or sorted({profile.model.casefold() for profile in own}) or catalogue.models()
+    models = named or sorted({same_name(profile.model) for profile in own}) or catalogue.models()
 
     def chosen(option: str) -> Profile:
         if len(models) > 1:

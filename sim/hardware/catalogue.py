@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sim.hardware.profile import Profile, read_profile
 from sim.inputs.errors import InputError, unknown
+from sim.inputs.names import same_name
 from sim.inputs.text import missing_file
 
 # Laid out as MODEL/DEVICE.yaml, so that listing them parses nothing.
@@ -21,7 +22,7 @@ class Catalogue:
         defined_in: dict[tuple[str, str], Path] = {}
         for path in dict.fromkeys(user_files):
             for profile in read_profiles(path):
-                key = (profile.model.casefold(), profile.device.casefold())
+                key = (same_name(profile.model), same_name(profile.device))
                 if key in defined_in:
                     raise InputError(
                         f"{profile.model!r} on {profile.device!r} is already in "
@@ -37,12 +38,12 @@ class Catalogue:
     def devices(self, model: str | None = None) -> list[str]:
         """Every device, or those that have a profile of `model`."""
         return sorted(
-            {device for name, device in self._entries if model is None or name == model.casefold()}
+            {device for name, device in self._entries if model is None or name == same_name(model)}
         )
 
     def get(self, model: str, device: str) -> Profile:
         """The profile, found in any letter case and named as it was asked for."""
-        entry = self._entries.get((model.casefold(), device.casefold()))
+        entry = self._entries.get((same_name(model), same_name(device)))
         if entry is None:
             raise LookupError(self._why_missing(model, device))
         profile = read_profiles(entry)[0] if isinstance(entry, Path) else entry
@@ -51,9 +52,9 @@ class Catalogue:
         return profile.model_copy(update={"model": model, "device": device})
 
     def _why_missing(self, model: str, device: str) -> str:
-        if model.casefold() not in self.models():
+        if same_name(model) not in self.models():
             return unknown("model", model, self.models())
-        if device.casefold() not in self.devices():
+        if same_name(device) not in self.devices():
             return unknown("device", device, self.devices())
         return (
             f"device {device!r} has no profile of {model!r}; "
@@ -74,7 +75,9 @@ def read_profiles(path: Path) -> tuple[Profile, ...]:
 def _parse(path: Path, _stamp: tuple[int, ...]) -> tuple[Profile, ...]:
     if path.suffix.casefold() in _YAML_SUFFIXES:
         return (read_profile(path),)
-    if path.suffix.casefold() not in PROFILE_SUFFIXES:
+    from sim.hardware.layers import is_trtexec
+
+    if path.suffix.casefold() not in PROFILE_SUFFIXES or is_trtexec(path):
         raise InputError(
             "a profile is a .yaml file or a .csv table; save a spreadsheet as CSV, and convert "
             "trtexec's JSON with `sagsim profile import`",

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sim.hardware.layers import Layer, gather_by_graph, last_row_naming, read_trtexec
+from sim.hardware.layers import Layer, gather_by_graph, is_trtexec, last_row_naming, read_trtexec
 from sim.hardware.profile import Profile
 from sim.hardware.tables import BlockTable, read_table_profiles
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
+from sim.inputs.names import same_name
 
 _TRTEXEC = {
     "kind": "measured",
@@ -37,15 +38,15 @@ def import_profile(
     input_bits: float | None = None,
 ) -> Imported:
     """Blocks come from `onnx_file`, from `blocks_file`, or from a table that has its own sizes."""
-    is_trtexec = path.suffix.casefold() == ".json"
-    if not (is_trtexec or onnx_file or blocks_file):
+    from_trt = is_trtexec(path)
+    if not (from_trt or onnx_file or blocks_file):
         return _from_table(path, model, device, input_bits)
 
-    layers = read_trtexec(path) if is_trtexec else _table_layers(path)
+    layers = read_trtexec(path) if from_trt else _table_layers(path)
     data: dict[str, Any] = {
         "model": model or (onnx_file or path).stem,
         "device": device or "my-device",
-        "provenance": {"source": f"Imported from {path.name}."} | (_TRTEXEC if is_trtexec else {}),
+        "provenance": {"source": f"Imported from {path.name}."} | (_TRTEXEC if from_trt else {}),
     }
     if input_bits:
         data["input"] = f"{input_bits} bit"
@@ -84,7 +85,7 @@ def _table_layers(path: Path) -> list[Layer]:
     table = BlockTable(path, required=("time",))
     rows = table.block_rows(list(range(len(table.names))))
     for column in ("model", "device"):
-        if column in table.table and len(set(table.table.texts(column)) - {""}) > 1:
+        if column in table.table and len(set(map(same_name, table.table.texts(column))) - {""}) > 1:
             raise InputError(f"holds the layers of more than one {column}", file=path)
     if not rows:
         raise InputError("holds no layers", file=path)

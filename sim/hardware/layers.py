@@ -10,10 +10,18 @@ from pathlib import Path
 
 from sim.hardware.graph import Stretch
 from sim.inputs.errors import InputError, shown, unknown
+from sim.inputs.names import same_name
 from sim.inputs.text import read_text
 
 MOST_BYTES = 20_000_000
 _MOST_UNPLACED = 0.5
+_TOP = 10_000  # The characters that show a file's format.
+_NOT_READ = {
+    r"&&&& RUNNING TensorRT|\[I\] === Profile": "trtexec's log",
+    r'"latencyMs"': "from trtexec --exportTimes, which times whole runs",
+    r'"Layers"\s*:': "from trtexec --exportLayerInfo, which holds no times",
+    r'"traceEvents"|"ph"\s*:': "a trace of events, as PyTorch's and ONNX Runtime's profilers write",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,16 @@ class Layer:
 class Gathered:
     times_s: dict[int, float]  # By block. One that is missing is joined to the next.
     unplaced: list[tuple[Layer, int]]  # Rows that name no node, and the block that took their time.
+
+
+def is_trtexec(path: Path) -> bool:
+    """Tell trtexec's JSON from a table by its content, and refuse other profilers' files."""
+    top = read_text(path, MOST_BYTES)[:_TOP]
+    for mark, form in _NOT_READ.items():
+        if re.search(mark, top):
+            cause = f"is {form}; what is read is trtexec --exportProfile, or a table of blocks"
+            raise InputError(cause, file=path)
+    return bool(re.match(r"\s*(\{|\[\s*([][{]|$))", top))
 
 
 def read_trtexec(path: Path) -> list[Layer]:
@@ -69,16 +87,16 @@ def gather_by_graph(layers: Sequence[Layer], stretches: Sequence[Stretch]) -> Ga
     }
     modules: dict[str, set[int]] = defaultdict(set)
     for index, stretch in enumerate(stretches):
-        modules[stretch.name.casefold()].add(index)
+        modules[same_name(stretch.name)].add(index)
         for operation in stretch.operations:
             for scope in operation.scopes:
-                modules[scope.casefold()].add(index)
+                modules[same_name(scope)].add(index)
     pattern = _any_of(list(nodes))
 
     def span(layer: Layer) -> range | None:
         named = [nodes[name] for name in pattern.findall(layer.name)]
         blocks = [index for index, heavy in named if heavy or "..." in layer.name]
-        found = blocks or [index for index, _ in named[:1]] or modules.get(layer.name.casefold())
+        found = blocks or [index for index, _ in named[:1]] or modules.get(same_name(layer.name))
         return range(min(found), max(found) + 1) if found else None
 
     spans = [span(layer) for layer in layers]
@@ -107,15 +125,15 @@ def gather_by_graph(layers: Sequence[Layer], stretches: Sequence[Stretch]) -> Ga
 
 def last_row_naming(name: str, layers: Sequence[Layer]) -> int:
     """Raises LookupError, with the nearest spelling, if no row names that layer."""
-    pattern = _any_of([name], re.IGNORECASE)
+    pattern = _any_of([same_name(name)])
     for index in reversed(range(len(layers))):
-        if pattern.search(layers[index].name):
+        if pattern.search(same_name(layers[index].name)):
             return index
     parts = {part for layer in layers for part in layer.name.split(" + ")}
     raise LookupError(unknown("layer", name, sorted(parts)))
 
 
-def _any_of(names: list[str], flags: int = 0) -> re.Pattern[str]:
+def _any_of(names: list[str]) -> re.Pattern[str]:
     """Finds whole names within a row's: Conv_1 in `PWN(Conv_1)`, but not in `Conv_12`."""
     choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_]|_\d)", flags)
+    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_]|_\d)")

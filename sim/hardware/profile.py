@@ -8,6 +8,7 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from sim.inputs.document import read_yaml
 from sim.inputs.errors import shown
 from sim.inputs.model import KeyProblem, Model, validate
+from sim.inputs.names import same_name
 from sim.inputs.units import Bits, Count, Fraction, Seconds
 
 FORMAT_VERSION = 1
@@ -88,9 +89,9 @@ class Profile(Model):
         seen = set()
         for index, block in enumerate(self.blocks):
             place = ("blocks", index)
-            if block.name.casefold() in seen:
+            if same_name(block.name) in seen:
                 raise KeyProblem((*place, "name"), f"two blocks are named {block.name!r}")
-            seen.add(block.name.casefold())
+            seen.add(same_name(block.name))
             if block.output is not None and block.output_elements is not None:
                 raise KeyProblem(place, "give output_elements or output, not both")
             if index < len(self.blocks) - 1 and block.output_bits(1) == 0:

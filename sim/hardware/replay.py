@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from sim.hardware.profile import Profile
+from sim.inputs.names import same_name
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def sampled(mean_s: float, std_s: float, z: float) -> float:
 
 def _cut_positions(profile: Profile) -> dict[str, int]:
     """The cut after each block but the last, whose output is never sent."""
-    return {block.name.casefold(): cut for cut, block in enumerate(profile.blocks[:-1], start=1)}
+    return {same_name(block.name): cut for cut, block in enumerate(profile.blocks[:-1], start=1)}
 
 
 def _stretch(profile: Profile, start: int, end: int) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from sim.hardware.profile import Profile, Provenance
 from sim.inputs.errors import InputError, KeyProblem
 from sim.inputs.header import folded
 from sim.inputs.model import checked
+from sim.inputs.names import same_name
 from sim.inputs.table import Table, read_table
 from sim.inputs.units import SIZE, TIME, Kind
 
@@ -54,7 +55,7 @@ class BlockTable:
 
     def input_bits(self, rows: list[int]) -> float | None:
         """The size in the row named `input`, if these rows begin with one."""
-        if self.names[rows[0]].casefold() != "input":
+        if same_name(self.names[rows[0]]) != "input":
             return None
         bits = self._output_bits[rows[0]]
         if bits is None:
@@ -65,7 +66,7 @@ class BlockTable:
 
     def block_rows(self, rows: list[int]) -> list[int]:
         """Without the input's row, and without a last row that adds up the others."""
-        if self.names[rows[0]].casefold() == "input" and not self.times_s[rows[0]]:
+        if same_name(self.names[rows[0]]) == "input" and not self.times_s[rows[0]]:
             rows = rows[1:]
         if len(rows) > 1 and folded(self.names[rows[-1]]) in _TOTALS:
             *rows, last = rows
@@ -114,14 +115,14 @@ def read_table_profiles(
     models, devices = _labels(table, "model", model), _labels(table, "device", device)
     groups: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row, (row_model, row_device) in enumerate(zip(models, devices, strict=True)):
-        groups[row_model.casefold(), row_device.casefold()].append(row)
+        groups[same_name(row_model), same_name(row_device)].append(row)
     notes = {key: table.texts(key) for key in Provenance.model_fields if key in table}
 
     profiles = []
     for (group_model, group_device), rows in groups.items():
-        if (model or group_model).casefold() != group_model:
+        if same_name(model or group_model) != group_model:
             continue
-        if (device or group_device).casefold() != group_device:
+        if same_name(device or group_device) != group_device:
             continue
         which = f"{models[rows[0]]!r} on {devices[rows[0]]!r}"
         own_rows = blocks.block_rows(rows)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sim.hardware.catalogue import Catalogue
 from sim.hardware.importing import import_profile
 from sim.inputs.errors import InputError
 
@@ -40,6 +41,41 @@ def test_fused_and_reformatting_rows_find_their_blocks(imported, residual_onnx):
     assert times_ms(result) == {"Conv_0": 3, "MaxPool_2": 12, "Conv_30": 48, "Gemm_33": 192}
     assert [block.output_elements for block in result.profile.blocks] == [256, 64, 64, None]
     assert (result.profile.input, result.remarks) == (8 * 192, [])
+
+
+@pytest.mark.parametrize("name", ["net.profile", "net", "net.csv"])
+def test_a_trtexec_profile_is_known_under_any_name(tmp_path, name):
+    rows = '{ "name" : "c1 + r1", "averageMs" : 1.0 }\n, { "name" : "fc", "averageMs" : 3.0 }'
+    (tmp_path / name).write_text(f'[\n  {{ "count" : 10 }}\n, {rows}\n]\n')
+    blocks = tmp_path / "blocks.csv"
+    blocks.write_text("block,last_layer,output_bytes\ninput,,9\nstem,\uff321,5\nhead,,\n", "utf-8")
+    result = import_profile(tmp_path / name, "m", "d", blocks_file=blocks)
+    assert times_ms(result) == {"stem": 1, "head": 3}
+    with pytest.raises(InputError, match="sagsim profile import"):
+        Catalogue((tmp_path / name,))
+
+
+@pytest.mark.parametrize(
+    ("text", "form"),
+    [
+        ("&&&& RUNNING TensorRT.trtexec # trtexec --dumpProfile\n", "trtexec's log"),
+        ('[{"startEnqMs": 0, "latencyMs": 2}]', "--exportTimes"),
+        ('{"Layers": ["conv"]}', "--exportLayerInfo"),
+        ('[{"cat": "Node", "dur": 5, "ph": "X", "name": "conv"}]', "trace of events"),
+    ],
+)
+def test_other_profilers_files_are_named(tmp_path, text, form):
+    (tmp_path / "p.txt").write_text(text)
+    with pytest.raises(InputError, match=f"{form}.*--exportProfile"):
+        import_profile(tmp_path / "p.txt", "m", "d", input_bits=8)
+
+
+def test_names_in_a_table_are_the_same_in_any_case_or_unicode_form(tmp_path):
+    rows = ["net,Caméra (2),input,,9", "NET,came\u0301ra (2),a,1,5", "net,Caméra \uff082),b,3,"]
+    path = tmp_path / "p.csv"
+    path.write_text("\n".join(["model,device,block,time (ms),output_bytes", *rows]), "utf-8")
+    assert times_ms(import_profile(path, None, None)) == {"a": 1, "b": 3}
+    assert Catalogue((path,)).get("\uff2eet", "CAME\u0301RA (2)").total_s == pytest.approx(0.004)
 
 
 def test_a_row_that_names_no_node_is_counted_and_reported(imported, residual_onnx):
@@ -114,7 +150,7 @@ def test_one_profile_is_picked_from_a_table_of_several(tmp_path):
     [
         ('[{"count": 1}', "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
-        ('{"Layers": []}', "no list of layers"),
+        ('{"count": []}', "no list of layers"),
         ('[{"startComputeMs": 1}]', "--exportProfile"),
         ('[{"name": "a", "averageMs": NaN}]', "must be a number"),
         ('[{"name": "a", "averageMs": true}]', "must be a number"),
