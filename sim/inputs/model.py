@@ -104,7 +104,7 @@ def _respelt(
     return result
 
 
-def _input_file(value: object, info: ValidationInfo) -> Path:
+def input_file(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
         raise ValueError(f"expected the path of a file, got {shown(value)}")
     context = info.context or {}
@@ -121,7 +121,7 @@ def _input_file(value: object, info: ValidationInfo) -> Path:
 
 InputFile = Annotated[
     Path,
-    PlainValidator(_input_file),
+    PlainValidator(input_file),
     WithJsonSchema({"type": "string", "x-quantity": "a file"}),
 ]
 """A file that must exist, relative to the folder of the file that names it."""
@@ -137,7 +137,7 @@ def with_files(params: Mapping[str, Any], info: ValidationInfo) -> dict[str, Any
         is_file = str(key).casefold() in FILE_PARAMETERS and isinstance(value, str | Path)
         if is_file and any(mark in str(value) for mark in "./\\"):
             try:
-                result[key] = str(_input_file(value, info))
+                result[key] = str(input_file(value, info))
             except ValueError as error:
                 raise KeyProblem((key,), str(error)) from None
     return result

@@ -5,7 +5,7 @@ Earth a sphere below it. Ground positions are east, north and height above that 
 """
 
 from collections.abc import Sequence
-from math import pi, radians, sqrt
+from math import inf, pi, radians, sqrt
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,6 +18,7 @@ EARTH_TURN_RATE = 7.2921159e-5  # rad/s, against the stars
 
 Floats = NDArray[np.float64]
 _CENTRE = np.array([0.0, 0.0, -EARTH_RADIUS_M])
+_LOWEST_PERIGEE_KM = 50.0  # Above the dips at which SGP4 fails for part of each orbit.
 
 
 class Constellation(Protocol):
@@ -83,7 +84,10 @@ class Propagated:
         from sgp4.api import SatrecArray
         from sgp4.propagation import gstime
 
+        self._elements = elements
         self._satellites = SatrecArray(list(elements))
+        self._falls_s = np.full(len(elements), inf)
+        self._falls_known_until_s = -inf
         self._start_jd = start_jd
         latitude, longitude = radians(latitude_deg), radians(longitude_deg)
         self._site = latitude, longitude + gstime(sum(start_jd))
@@ -91,13 +95,44 @@ class Propagated:
         self._site_m = site_m @ _axes(latitude, longitude)
 
     def positions(self, t_s: float) -> Floats:
+        if t_s > self._falls_known_until_s:
+            self._falls_known_until_s = until_s = 2 * t_s + 86400
+            self._falls_s[:] = [fall_s(one, self._start_jd, until_s) for one in self._elements]
         day, fraction = self._start_jd
         errors, km, _ = self._satellites.sgp4(np.array([day]), np.array([fraction + t_s / 86400]))
         latitude, longitude = self._site
         axes = _axes(latitude, longitude + EARTH_TURN_RATE * t_s)
         tangent: Floats = 1000.0 * km[:, 0] @ axes - self._site_m
-        tangent[errors[:, 0] != 0] = _CENTRE  # One that has re-entered is in nobody's view.
+        # One that has come down is in nobody's view.
+        tangent[(errors[:, 0] != 0) | (self._falls_s <= t_s)] = _CENTRE
         return tangent
+
+
+def fall_s(elements: Any, start_jd: tuple[float, float], until_s: float) -> float:
+    """When a satellite comes down, from `start_jd`, or infinity if it is still up at `until_s`.
+
+    Long after a fall, SGP4 gives positions again without an error, so this searches from the epoch.
+    """
+
+    def is_down(minutes: float) -> bool:
+        if elements.sgp4_tsince(minutes)[0]:
+            return True
+        perigee = elements.am * (1 - elements.em)
+        return bool((perigee - 1) * elements.radiusearthkm < _LOWEST_PERIGEE_KM)
+
+    start = 1440 * (start_jd[0] - elements.jdsatepoch + start_jd[1] - elements.jdsatepochF)
+    if start < 0 and is_down(start):
+        return 0.0
+    up, down = 0.0, 5.0  # Minutes from the epoch.
+    while not is_down(down):
+        if 60 * (down - start) > until_s:
+            return inf
+        up, down = down, 1.5 * down
+    while down - up > 1 / 60:
+        middle = (up + down) / 2
+        up, down = (up, middle) if is_down(middle) else (middle, down)
+    fallen_s: float = 60 * ((down if up else 0.0) - start)
+    return fallen_s if fallen_s <= until_s else inf
 
 
 def lift(ground: ArrayLike) -> Floats:

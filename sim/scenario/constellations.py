@@ -1,19 +1,19 @@
 """The `orbits` section: where a group of satellites flies."""
 
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
-from sim.inputs.errors import InputError, shown, unknown
+from sim.inputs.errors import InputError, shown
 from sim.inputs.model import InputFile, KeyProblem, Model, tagged
+from sim.inputs.reading import Reading
 from sim.inputs.units import Count, Degrees, Metres, Seconds
 from sim.physics.orbit import Constellation, Propagated, Walker
-from sim.scenario.elements import Satellite, read_elements
 from sim.scenario.geography import Origin
+from sim.scenario.sky import Sky, sky_at, sky_reading
 
 _MOST_SATELLITES = 50_000
-_OLDEST_DAYS = 30
 
 
 class WalkerOrbits(Model):
@@ -81,11 +81,11 @@ Instant = Annotated[
 
 
 class TleOrbits(Model):
-    """Real orbits from two-line elements, moved by SGP4. The scenario needs an origin."""
+    """Real orbits from a file of elements, moved by SGP4. The scenario needs an origin."""
 
     type: Literal["tle"] = "tle"
     file: InputFile
-    """Element sets of two lines each, or three with a name."""
+    """Two-line elements, or OMM as CSV, JSON or XML."""
     start: Instant | None = None
     """When the run starts, in UTC unless a zone is given. By default the file's latest epoch."""
     names: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
@@ -93,53 +93,17 @@ class TleOrbits(Model):
 
     @model_validator(mode="after")
     def _propagates(self) -> Self:
-        from sgp4.api import SGP4_ERRORS
-
-        start_jd = self._start_jd()
-        for satellite in self._chosen():
-            age_days = abs(sum(start_jd) - sum(satellite.epoch_jd))
-            if age_days > _OLDEST_DAYS:
-                cause = (
-                    f"has its epoch {age_days:.0f} days from the start, and elements hold for "
-                    f"at most {_OLDEST_DAYS}"
-                )
-            elif code := satellite.elements.sgp4(*start_jd)[0]:
-                cause = f"has no orbit at the start ({SGP4_ERRORS[code]})"
-            else:
-                continue
-            raise InputError(
-                f"{satellite.name} {cause}; change `start`, or choose satellites with `names`",
-                file=self.file,
-                line=satellite.line,
-            )
+        self._sky()
         return self
 
-    def _chosen(self) -> list[Satellite]:
-        satellites = read_elements(self.file)
-        if self.names is None:
-            return satellites
-        known: dict[str, list[Satellite]] = {}
-        for satellite in satellites:
-            for label in {satellite.name, satellite.number}:
-                known.setdefault(label.casefold().lstrip("0"), []).append(satellite)
-        chosen: dict[str, Satellite] = {}
-        for index, name in enumerate(self.names):
-            if (found := known.get(name.strip().casefold().lstrip("0"))) is None:
-                cause = unknown("satellite", name, (satellite.name for satellite in satellites))
-                raise KeyProblem(("names", index), cause)
-            chosen |= {satellite.number: satellite for satellite in found}
-        return list(chosen.values())
-
-    def _start_jd(self) -> tuple[float, float]:
-        from sgp4.conveniences import jday_datetime
-
-        if self.start is None:
-            return max(satellite.epoch_jd for satellite in read_elements(self.file))
-        day, fraction = jday_datetime(self.start)
-        return day, fraction
+    def _sky(self) -> Sky:
+        return sky_at(self.file, self.start, self.names)
 
     def members(self) -> int:
-        return len(self._chosen())
+        return len(self._sky().up)
+
+    def reading(self, duration_s: float) -> Reading:
+        return sky_reading(self.file, self._sky(), duration_s)
 
     def constellation(self, origin: Origin | None) -> Constellation:
         if origin is None:
@@ -147,8 +111,9 @@ class TleOrbits(Model):
                 "real orbits need a place on Earth: add `origin: {latitude: ..., longitude: ...}`",
                 key="origin",
             )
-        elements: list[Any] = [satellite.elements for satellite in self._chosen()]
-        return Propagated(elements, self._start_jd(), origin.latitude, origin.longitude)
+        sky = self._sky()
+        elements = [satellite.elements for satellite in sky.up]
+        return Propagated(elements, sky.start_jd, origin.latitude, origin.longitude)
 
 
 Orbits = Annotated[WalkerOrbits | TleOrbits, tagged(WalkerOrbits, TleOrbits)]

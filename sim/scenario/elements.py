@@ -1,89 +1,57 @@
-"""Read files of two-line element sets."""
+"""Read a file of orbital elements in whichever format it has."""
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sim.inputs.errors import InputError, shown
+from sim.inputs.errors import InputError
 from sim.inputs.text import read_text
+from sim.scenario import omm
 from sim.scenario.parsed import parsed_once
+from sim.scenario.satellite import Satellite, distinct
+from sim.scenario.two_lines import read_two_lines
 
-_LINE_LENGTH = 69
-_LARGEST_BYTES = 20_000_000
-_ANGLE, _POWER = r"[ \d]{3}\.\d{4}", r"[-+ ][ \d]{5}[-+ ]\d"
-_LAYOUTS = {
-    "1": rf"1 [ \w]{{6}} .{{8}} [ \d]{{5}}\.\d{{8}} [-+ 0]\.\d{{8}} {_POWER} {_POWER} [ \d]+",
-    "2": rf"2 [ \w]{{5}} {_ANGLE} {_ANGLE} [ \d]{{7}} {_ANGLE} {_ANGLE} [ \d]{{2}}\.[ \d]+",
+_LARGEST_BYTES = 50_000_000
+_TOP = 10_000  # The characters that show a file's format.
+_READ = "two-line elements, or OMM as CSV, JSON or XML"
+_NOT_READ = {
+    r"CCSDS_OMM_VERS\s*=": "an OMM in keyword notation (KVN)",
+    r"CCSDS_O[EPC]M_VERS": "a CCSDS ephemeris or state (OEM, OPM or OCM)",
+    r"\A#[a-d][PV]\d{4}": "an SP3 ephemeris",
+    r"almanac for PRN": "a YUMA almanac",
+    r"RINEX VERSION": "a RINEX file",
+    r"\Astk\.v\.": "an STK file",
+    r"(?i)<html|<!doctype html": "a web page",
 }
 
 
-class Satellite(NamedTuple):
-    name: str
-    number: str
-    line: int
-    elements: Any
-    """An `sgp4.api.Satrec`."""
-
-    @property
-    def epoch_jd(self) -> tuple[float, float]:
-        return self.elements.jdsatepoch, self.elements.jdsatepochF
+class Elements(NamedTuple):
+    form: str
+    satellites: list[Satellite]
+    entries: int
+    """Over the number of satellites if some are listed twice."""
 
 
 @parsed_once
-def read_elements(path: Path) -> list[Satellite]:
-    """Return the satellites in file order. One that is listed twice has its latest elements."""
-    from sgp4.api import Satrec
-
-    lines = iter(
-        (number, line.strip())
-        for number, line in enumerate(read_text(path, _LARGEST_BYTES).splitlines(), 1)
-        if line.strip() and not line.lstrip().startswith("#")
-    )
-    satellites: dict[str, Satellite] = {}
-    name, name_at = "", 0
-    for at, first in lines:
-        if not _is_elements(first):
-            if name and satellites:  # Any text may stand above the first satellite.
-                break
-            name, name_at = first.removeprefix("0 "), at
-            continue
-        second_at, second = next(lines, (at, ""))
-        _check(path, at, first, "1")
-        _check(path, second_at, second, "2")
-        if first[2:7] != second[2:7]:
-            cause = f"is for satellite {second[2:7]}, but the line before is for {first[2:7]}"
-            raise InputError(cause, file=path, line=second_at)
-        number = first[2:7].strip()
-        satellite = Satellite(name or number, number, at, Satrec.twoline2rv(first, second))
-        if number not in satellites or satellite.epoch_jd > satellites[number].epoch_jd:
-            satellites[number] = satellite
-        name = ""
-    if not satellites:
-        raise InputError(
-            "holds no two-line elements: pairs of lines that start with '1 ' and '2 '", file=path
-        )
-    if name:
-        raise InputError(f"{shown(name)} has no elements below it", file=path, line=name_at)
-    return list(satellites.values())
-
-
-def _is_elements(line: str) -> bool:
-    """Tell a line of elements, even a damaged one, from a name, which has up to 24 characters."""
-    return line[:1] in ("1", "2") and line[1:2].isspace() and len(line) > 24
-
-
-def _check(path: Path, at: int, line: str, which: str) -> None:
-    """Refuse a damaged line, which sgp4's fast parser would misread in silence."""
-    from sgp4.io import compute_checksum
-
-    if not line.startswith(which) or not _is_elements(line):
-        cause = f"expected line {which} of an element set"
-    elif len(line) != _LINE_LENGTH:
-        cause = f"has {len(line)} characters, not {_LINE_LENGTH}; its spacing must be kept as it is"
-    elif not line.isascii() or not re.fullmatch(_LAYOUTS[which], line):
-        cause = "has fields out of their columns, or characters that do not belong in it"
-    elif line[-1] != str(checksum := compute_checksum(line)):
-        cause = f"ends in the checksum {line[-1]}, but adds up to {checksum}"
+def read_elements(path: Path) -> Elements:
+    text = read_text(path, _LARGEST_BYTES)
+    top = text[:_TOP].lstrip()
+    for mark, form in _NOT_READ.items():
+        if re.search(mark, top):
+            raise InputError(f"is {form}, which is not read; give {_READ}", file=path)
+    if top.startswith("<"):
+        form, found = "OMM as XML", omm.read_omm_xml(path, text)
+    elif re.match(r"\{|\[\s*[{\]]", top):
+        form, found = "OMM as JSON", omm.read_omm_json(path, text)
+    elif re.search(r"(?i)mean.?motion", top) and not re.search(r"(?m)^1 .{67} *\n2 ", top):
+        form, found = "OMM as CSV", omm.read_omm_table(path)
     else:
-        return
-    raise InputError(cause, file=path, line=at)
+        form, found = "two-line elements", read_two_lines(path, text)
+    entries = list(found)
+    if not entries:
+        raise InputError(
+            "holds no two-line elements (pairs of lines that start with '1 ' and '2 ') and no OMM "
+            "(with fields such as EPOCH and MEAN_MOTION)",
+            file=path,
+        )
+    return Elements(form, distinct(entries), len(entries))

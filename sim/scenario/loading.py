@@ -14,6 +14,7 @@ from sim.inputs.reading import Reading
 from sim.scenario import bundled
 from sim.scenario.blame import Sources
 from sim.scenario.editing import NAMED_SECTIONS, common_steps, split, steps_present
+from sim.scenario.file_lists import with_patterns
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
 from sim.scenario.schema import Settings
 from sim.scenario.sources import readings, tell_of_skipped_rows
@@ -164,7 +165,8 @@ class Scenario:
 
     def relocated(self, files: Mapping[Path, str], point: Point | None = None) -> dict[str, Any]:
         """A copy of the data, or of one point's, that names `files` by their new paths."""
-        moved = {typed: files[path] for typed, path in self._files.items() if path in files}
+        known = {typed: files[path] for typed, path in self._files.items() if path in files}
+        moved = with_patterns(known)
         result: dict[str, Any] = _renamed(point.data if point else self._base_data, "", moved.get)
         if point or not self.axes:
             return result
@@ -204,7 +206,7 @@ def _in_working_folder(overrides: list[tuple[KeyPath, Any]], folder: Path) -> di
     return found
 
 
-def _renamed(value: Any, key: str, new_name: Callable[[str], str | None]) -> Any:
+def _renamed(value: Any, key: str, new_name: Callable[[str], object]) -> Any:
     """A copy of `value`, in which each file has the name that `new_name` gives it, if any."""
     if isinstance(value, dict):
         return {name: _renamed(item, str(name), new_name) for name, item in value.items()}

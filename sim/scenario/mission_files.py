@@ -4,21 +4,19 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.inputs.errors import InputError, shown
 from sim.inputs.text import read_text
 from sim.scenario.geography import Origin
+from sim.scenario.mavlink import ABOVE_SEA, LAST_NAVIGATION, PASSIVE, SET_HOME, TAKEOFFS
 from sim.scenario.parsed import parsed_once
 
 _LARGEST_BYTES = 20_000_000
 _WPL_FIELDS = 12
 _WINGED_VEHICLES = (1, *range(19, 26))  # MAV_TYPE: fixed wing, and the VTOLs.
-LAST_NAVIGATION = 95  # MAV_CMD_NAV_LAST: the commands below it move the vehicle.
-TAKEOFFS = 22, 84
-ABOVE_SEA = 0, 5  # MAV_FRAME
 
 
 class Item(NamedTuple):
@@ -35,8 +33,15 @@ class Item(NamedTuple):
     altitude_m: float
 
     @property
+    def is_spatial(self) -> bool:
+        """Whether its last three values are a place that matters to the flight."""
+        if self.command == SET_HOME:
+            return self.params[0] != 1  # 1 means where the vehicle is.
+        return self.command < LAST_NAVIGATION and self.command not in PASSIVE
+
+    @property
     def has_place(self) -> bool:
-        return self.command < LAST_NAVIGATION and bool(self.latitude or self.longitude)
+        return self.is_spatial and bool(self.latitude or self.longitude)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +49,11 @@ class Mission:
     path: Path
     home: Origin
     home_altitude_m: float | None
-    speed: float | None
     items: Sequence[Item]
+    winged: bool = False
+    hover_speed: float = 0.0
+    cruise_speed: float = 0.0
+    """A speed that the file does not give is 0."""
 
     def error(self, item: Item, cause: str) -> InputError:
         return InputError(cause, file=self.path, line=item.line, key=f"item {item.number}")
@@ -82,8 +90,8 @@ def _wpl(path: Path, text: str) -> Mission:
             raise InputError(str(error), file=path, line=line) from None
     # Row 0 is the home position, unless the writer began with a command instead.
     if items and items[0].number == 0 and items[0].command in (0, 16):
-        return _mission(path, items[0], None, items[1:])
-    return _mission(path, None, None, items)
+        return _mission(path, items[0], items[1:])
+    return _mission(path, None, items)
 
 
 def _plan(path: Path, text: str) -> Mission:
@@ -92,7 +100,7 @@ def _plan(path: Path, text: str) -> Mission:
         items = list(_plan_items(plan["items"]))
         home = _item(0, None, 0, 16, [0, 0, 0, 0, *(plan.get("plannedHomePosition") or [0, 0, 0])])
         winged = plan.get("vehicleType") in _WINGED_VEHICLES
-        speed = _number(plan.get("cruiseSpeed" if winged else "hoverSpeed"))
+        hover, cruise = (max(_number(plan.get(key)), 0) for key in ("hoverSpeed", "cruiseSpeed"))
     except json.JSONDecodeError as error:
         raise InputError(f"is not JSON: {error.msg}", file=path, line=error.lineno) from None
     except KeyError as error:
@@ -101,7 +109,8 @@ def _plan(path: Path, text: str) -> Mission:
         raise InputError("is not laid out as a QGroundControl plan", file=path) from None
     except ValueError as error:
         raise InputError(str(error), file=path) from None
-    return _mission(path, home, speed if speed > 0 else None, items)
+    mission = _mission(path, home, items)
+    return replace(mission, winged=winged, hover_speed=hover, cruise_speed=cruise)
 
 
 def _plan_items(entries: Any) -> Iterator[Item]:
@@ -124,9 +133,10 @@ def _item(number: Any, line: int | None, frame: Any, command: Any, values: Seque
         raise ValueError(f"command {command} has {len(values)} parameters, not 7")
     *params, latitude, longitude, altitude_m = map(_number, values)
     number, frame, command = (int(_number(value)) for value in (number, frame, command))
-    if command < LAST_NAVIGATION and (abs(latitude) > 90 or abs(longitude) > 180):
+    item = Item(number, line, frame, command, tuple(params), latitude, longitude, altitude_m)
+    if item.is_spatial and (abs(latitude) > 90 or abs(longitude) > 180):
         raise ValueError(f"{latitude:g}, {longitude:g} is not a latitude and longitude in degrees")
-    return Item(number, line, frame, command, tuple(params), latitude, longitude, altitude_m)
+    return item
 
 
 def _number(value: Any) -> float:
@@ -139,7 +149,7 @@ def _number(value: Any) -> float:
     return 0.0 if math.isnan(number) else number
 
 
-def _mission(path: Path, home: Item | None, speed: float | None, items: list[Item]) -> Mission:
+def _mission(path: Path, home: Item | None, items: list[Item]) -> Mission:
     placed = [item for item in items if item.has_place]
     if not placed:
         raise InputError("holds no waypoints", file=path)
@@ -157,4 +167,4 @@ def _mission(path: Path, home: Item | None, speed: float | None, items: list[Ite
     else:
         home = placed[0]
     origin = Origin(latitude=home.latitude, longitude=home.longitude)
-    return Mission(path, origin, altitude_m, speed, items)
+    return Mission(path, origin, altitude_m, items)

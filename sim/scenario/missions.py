@@ -3,141 +3,244 @@
 from math import hypot, pi
 
 from sim.inputs.errors import InputError
+from sim.inputs.reading import Reading
 from sim.physics.motion import Knot, Loop, Position, Track, through
+from sim.scenario import mavlink
 from sim.scenario.geography import Origin, TooFar
-from sim.scenario.mission_files import ABOVE_SEA, LAST_NAVIGATION, TAKEOFFS, Item, Mission
-
-# MAV_CMD
-_WAYPOINTS = (16, 82)  # A spline is flown straight.
-_LOITER_FOR_EVER, _LOITER_TURNS, _LOITER_TIME, _LOITER_TO_ALTITUDE = 17, 18, 19, 31
-_RETURN, _LANDINGS = 20, (21, 85)
-_DELAY, _JUMP, _CHANGE_SPEED = 93, 177, 178
-_POINT_CAMERA = 80
-_CHANGE_ALTITUDE, _REPOSITION, _JUMP_TO_TAG = (113, 186), 192, 601
-# MAV_FRAME. The ground is flat, so heights above terrain are heights above home.
-_ABOVE_HOME = 3, 6, 10, 11
+from sim.scenario.mission_files import Item, Mission
 
 _DEFAULT_SPEED = 5.0
+_DEFAULT_CLIMB = 3.0
+_TURN_ON_THE_SPOT_S = 18.0  # ArduCopter's default CIRCLE_RATE is 20° a second.
 _MOST_STEPS = 100_000
+_JUMPS = mavlink.JUMP, mavlink.JUMP_TO_TAG
+_SPEED_KINDS = {0: "level", 1: "level", 2: "up", 3: "down"}  # Air, ground, climb and descent.
+_USUAL_SPEED = -2
+_AS_MULTICOPTER, _AS_PLANE = 3, 4  # MAV_VTOL_STATE
+_RELEASE = 2  # PARACHUTE_ACTION
 
 
-def fly(
-    mission: Mission, origin: Origin, speed: float | None, climb: float, skip_s: float
-) -> Track:
-    """Return the track from `skip_s` into the flight. A `speed` overrides the mission's."""
-    flight = _Flight(mission, origin, speed, climb)
-    items = mission.items
-    index_of = {item.number: index for index, item in enumerate(items)}
-    repeats = {index: item.params[1] for index, item in enumerate(items) if item.command == _JUMP}
-    laps: dict[object, int] = {}
-    index = 0
-    for _ in range(_MOST_STEPS):
-        if index == len(items):
-            return through([(t_s - skip_s, x, y, z) for t_s, x, y, z in flight.knots])
-        item = items[index]
-        if item.command != _JUMP:
-            flight.obey(item)
-            index = len(items) if item.command in (_LOITER_FOR_EVER, _RETURN) else index + 1
-        elif 0 <= repeats[index] < 1:
-            index += 1
-        elif (target := index_of.get(int(item.params[0]))) is None:
-            raise mission.error(item, f"jumps to item {item.params[0]:g}, which is not there")
-        elif repeats[index] > 0:
-            repeats[index] -= 1
-            index = target
+class Flight:
+    """A mission as flown. A `speed` or a `climb` overrides the mission's own."""
+
+    def __init__(
+        self, mission: Mission, origin: Origin, speed: float | None, climb: float | None
+    ) -> None:
+        self._mission = mission
+        self._fixed = {"level": speed, "up": climb, "down": climb}
+        self._usual = {"level": _DEFAULT_SPEED, "up": _DEFAULT_CLIMB, "down": _DEFAULT_CLIMB}
+        self._ordered = dict(self._usual)
+        self._fly_as(plane=mission.winged)
+        self._condition: Item | None = None
+        home, self._points = _in_metres(mission, origin)
+        self._home = (*home, 0.0)
+        self.knots: list[Knot] = [(0.0, *self._home)]
+        self.repeats_from = self._follow()
+        """The knot that the flight returns to for ever, if any."""
+
+    def track(self, skip_s: float) -> Track:
+        """Return the track from `skip_s` into the flight."""
+        if self.repeats_from is not None:
+            return Loop(self.knots, self.repeats_from, skip_s)
+        return through([(t_s - skip_s, x, y, z) for t_s, x, y, z in self.knots])
+
+    def reading(self, skip_s: float) -> Reading:
+        mission = self._mission
+        times_s, east, north, up = ((min(one), max(one)) for one in zip(*self.knots, strict=True))
+        passive = sorted({item.command for item in mission.items} & mavlink.PASSIVE)
+        if self.repeats_from is None:
+            end = "at rest " + ("in the air" if self._at[2] else "on the ground")
         else:
-            # A jump without end: the flight repeats from the first time that it was in this state.
-            state, last = (index, flight.at, flight.speed, *repeats.values()), len(flight.knots) - 1
-            if state not in laps:
-                laps[state], index = last, target
-            elif laps[state] < last:
-                return Loop(flight.knots, laps[state], skip_s)
+            end = f"never: it repeats every {times_s[1] - self.knots[self.repeats_from][0]:,.1f} s"
+        details = {"home": f"{mission.home.latitude}, {mission.home.longitude}", "ends": end}
+        if passive:
+            details["commands ignored"] = ", ".join(map(str, passive))
+        return Reading(
+            mission.path,
+            "a MAVLink mission",
+            len(mission.items),
+            "command",
+            span_s=(-skip_s, times_s[1] - skip_s),
+            east_m=east,
+            north_m=north,
+            heights_m=up,
+            details=details,
+        )
+
+    def _follow(self) -> int | None:
+        items = self._mission.items
+        targets = {(mavlink.JUMP, item.number): index for index, item in enumerate(items)}
+        for index, item in enumerate(items):
+            if item.command == mavlink.TAG:
+                targets.setdefault((mavlink.JUMP_TO_TAG, int(item.params[0])), index)
+        repeats = {at: item.params[1] for at, item in enumerate(items) if item.command in _JUMPS}
+        laps: dict[object, int] = {}
+        index = 0
+        for _ in range(_MOST_STEPS):
+            if index == len(items):
+                return None
+            item = items[index]
+            if item.command not in _JUMPS:
+                self._obey(item)
+                if item.command in (mavlink.LOITER_FOR_EVER, mavlink.RETURN):
+                    return None
+                index += 1
+            elif 0 <= repeats[index] < 1:
+                index += 1
+            elif (target := targets.get((item.command, int(item.params[0])))) is None:
+                what = "item" if item.command == mavlink.JUMP else "tag"
+                raise self._mission.error(
+                    item, f"jumps to {what} {item.params[0]:g}, which is not there"
+                )
+            elif repeats[index] > 0:
+                repeats[index] -= 1
+                index = target
             else:
-                index = len(items)
-    raise InputError(f"its jumps make more than {_MOST_STEPS:,} steps", file=mission.path)
-
-
-class _Flight:
-    def __init__(self, mission: Mission, origin: Origin, speed: float | None, climb: float) -> None:
-        self.mission = mission
-        self.fixed_speed = speed
-        self.usual_speed = self.speed = speed or mission.speed or _DEFAULT_SPEED
-        self.climb = climb
-        placed = [item for item in mission.items if item.has_place]
-        try:
-            east, north = origin.metres(
-                [mission.home.latitude, *(item.latitude for item in placed)],
-                [mission.home.longitude, *(item.longitude for item in placed)],
-            )
-        except TooFar as far:
-            if far.index:
-                raise mission.error(placed[far.index - 1], str(far)) from None
-            raise InputError(str(far), file=mission.path, key="home") from None
-        self.home, *points = zip(east.tolist(), north.tolist(), strict=True)
-        self.points = dict(zip(placed, points, strict=True))
-        self.knots: list[Knot] = [(0.0, *self.home, 0.0)]
+                # A jump without end: the flight repeats from the first time it was in this state.
+                state = (index, self._at, self._home, *self._ordered.values(), *repeats.values())
+                last = len(self.knots) - 1
+                if state in laps:
+                    return laps[state] if laps[state] < last else None
+                laps[state], index = last, target
+        raise InputError(f"its jumps make more than {_MOST_STEPS:,} steps", file=self._mission.path)
 
     @property
-    def at(self) -> Position:
+    def _at(self) -> Position:
         return self.knots[-1][1:]
 
-    def obey(self, item: Item) -> None:
-        command, (first, second, third, _) = item.command, item.params
-        in_space = item.has_place or (command < LAST_NAVIGATION and item.altitude_m)
-        if in_space and item.frame not in (*ABOVE_SEA, *_ABOVE_HOME):
-            raise self.mission.error(item, f"frame {item.frame} has no latitude and longitude")
-        x, y, z = self.at
-        point = self.points.get(item, (x, y))
-        if command in TAKEOFFS:
-            self.go(x, y, self.height_m(item))
-            self.go(*point, self.at[2])
-        elif command in (*_LANDINGS, _RETURN):
-            point = self.home if command == _RETURN else point
-            self.go(*point, z)
-            self.go(*point, 0.0)
-        elif command in (*_WAYPOINTS, _LOITER_TIME):
-            self.go(*point, self.height_m(item))
-            self.wait(first)
-        elif command in (_LOITER_FOR_EVER, _LOITER_TO_ALTITUDE):
-            self.go(*point, self.height_m(item))
-        elif command == _LOITER_TURNS:
-            self.go(*point, self.height_m(item))
-            self.wait(first * 2 * pi * abs(third) / self.speed)
-        elif command == _DELAY:
-            if first < 0:
-                raise self.mission.error(item, "waits for a time of day, which a run does not have")
-            self.wait(first)
-        elif command == _CHANGE_SPEED:
-            # Kinds 0 and 1 are air and ground speed; -1 keeps the speed, and -2 restores it.
-            if first in (0, 1) and not self.fixed_speed and (second > 0 or second == -2):
-                self.speed = second if second > 0 else self.usual_speed
-        elif command in (*_CHANGE_ALTITUDE, _REPOSITION, _JUMP_TO_TAG) or (
-            command < LAST_NAVIGATION and command != _POINT_CAMERA
+    def _speed(self, kind: str) -> float:
+        return self._fixed[kind] or self._ordered[kind]
+
+    def _obey(self, item: Item) -> None:
+        command, first = item.command, item.params[0]
+        if command in mavlink.CONDITIONS:
+            self._condition = item
+        elif command in (mavlink.CHANGE_SPEED, mavlink.SET_HOME, mavlink.VTOL_TRANSITION):
+            self._configure(item)
+        elif not (
+            command in mavlink.PASSIVE
+            or (command == mavlink.PARACHUTE and first != _RELEASE)
+            or (command == mavlink.ARM and (first == 1 or not self._at[2]))
         ):
-            raise self.mission.error(item, f"command {command} moves in a way that is not modelled")
+            self._condition = None
+            self._move(item)
 
-    def height_m(self, item: Item) -> float:
-        home_m = self.mission.home_altitude_m
+    def _configure(self, item: Item) -> None:
+        if self._condition:
+            cause = (
+                f"command {self._condition.command} holds back item {item.number} until partway "
+                "along a leg, which is not modelled; put a waypoint there instead"
+            )
+            raise self._mission.error(self._condition, cause)
+        first, second, *_ = item.params
+        if item.command == mavlink.SET_HOME:
+            self._home = self._target(item, self._home) if item.has_place else self._at
+        elif item.command == mavlink.VTOL_TRANSITION:
+            if first in (_AS_MULTICOPTER, _AS_PLANE):
+                self._fly_as(plane=first == _AS_PLANE)
+        elif second <= 0 and second != _USUAL_SPEED:
+            return
+        elif (kind := _SPEED_KINDS.get(int(first))) is None:
+            raise self._mission.error(item, f"its type of speed is {first:g}, not 0 to 3")
+        else:
+            self._ordered[kind] = second if second > 0 else self._usual[kind]
+
+    def _fly_as(self, *, plane: bool) -> None:
+        if speed := self._mission.cruise_speed if plane else self._mission.hover_speed:
+            self._ordered["level"] = self._usual["level"] = speed
+
+    def _move(self, item: Item) -> None:
+        command, (first, second, third, _) = item.command, item.params
+        x, y, z = self._at
+        if command in mavlink.TAKEOFFS:
+            target = self._target(item, self._at)
+            self._go(x, y, target[2])
+            self._go(*target)
+        elif command in (*mavlink.LANDINGS, mavlink.RETURN):
+            x, y = self._home[:2] if command == mavlink.RETURN else self._point(item, self._at)
+            self._go(x, y, z)
+            self._go(x, y, 0.0)
+        elif command in (*mavlink.WAYPOINTS, mavlink.LOITER_TIME):  # A spline is flown straight.
+            self._go(*self._target(item, self._at))
+            self._reach(first, self._at)
+        elif command in (mavlink.LOITER_FOR_EVER, mavlink.LOITER_TO_ALTITUDE):
+            self._go(*self._target(item, self._at))
+        elif command == mavlink.LOITER_TURNS:
+            self._go(*self._target(item, self._at))
+            turn_s = 2 * pi * abs(third) / self._speed("level") or _TURN_ON_THE_SPOT_S
+            self._reach(first * turn_s, self._at)
+        elif command == mavlink.DELAY:
+            if first < 0 or (not first and any(value > 0 for value in item.params)):
+                raise self._mission.error(
+                    item, "waits for a time of day, which a run does not have"
+                )
+            self._reach(first, self._at)
+        elif command == mavlink.HOLD_ATTITUDE and not second and not third:
+            self._hold_level(first, climb=item.latitude)
+        else:
+            cause = (
+                f"command {command} may take time or move the vehicle in a way that is not "
+                "modelled; delete the item, or put waypoints or a delay in its place"
+            )
+            raise self._mission.error(item, cause)
+
+    def _hold_level(self, span_s: float, climb: float) -> None:
+        x, y, z = self._at
+        climb = min(max(climb, -self._speed("down")), self._speed("up"))
+        moving_s = min(span_s, z / -climb) if climb < 0 else span_s
+        self._reach(moving_s, (x, y, max(z + climb * span_s, 0.0)))
+        self._reach(span_s - moving_s, self._at)
+
+    def _point(self, item: Item, unset: Position) -> tuple[float, float]:
+        frames = (*mavlink.ABOVE_SEA, *mavlink.ABOVE_HOME, *mavlink.ABOVE_TERRAIN)
+        if (item.has_place or item.altitude_m) and item.frame not in frames:
+            raise self._mission.error(item, f"frame {item.frame} has no latitude and longitude")
+        return self._points.get(item, unset[:2])
+
+    def _target(self, item: Item, unset: Position) -> Position:
+        """The place that an item gives, with what it leaves out taken from `unset`."""
+        x, y = self._point(item, unset)
         if not item.altitude_m:
-            return self.at[2]
-        if item.frame in _ABOVE_HOME:
-            home_m = 0.0
-        elif home_m is None:
-            raise self.mission.error(item, "its altitude is above sea level, but there is no home")
-        if item.altitude_m < home_m:
-            cause = f"is {home_m - item.altitude_m:g} m below home, and the ground is flat"
-            raise self.mission.error(item, cause)
-        return item.altitude_m - home_m
+            return x, y, unset[2]
+        if item.frame in mavlink.ABOVE_HOME:
+            height_m = item.altitude_m + self._home[2]
+        elif item.frame in mavlink.ABOVE_TERRAIN:
+            height_m = item.altitude_m
+        elif self._mission.home_altitude_m is None:
+            raise self._mission.error(item, "its altitude is above sea level, but there is no home")
+        else:
+            height_m = item.altitude_m - self._mission.home_altitude_m
+        if height_m < 0:
+            raise self._mission.error(
+                item, f"is {-height_m:g} m below home, and the ground is flat"
+            )
+        return x, y, height_m
 
-    def go(self, x: float, y: float, z: float) -> None:
-        from_x, from_y, from_z = self.at
-        span_s = max(hypot(x - from_x, y - from_y) / self.speed, abs(z - from_z) / self.climb)
-        self.reach(span_s, (x, y, z))
+    def _go(self, x: float, y: float, z: float) -> None:
+        from_x, from_y, from_z = self._at
+        level_s = hypot(x - from_x, y - from_y) / self._speed("level")
+        upright_s = abs(z - from_z) / self._speed("up" if z > from_z else "down")
+        self._reach(max(level_s, upright_s), (x, y, z))
 
-    def wait(self, span_s: float) -> None:
-        self.reach(span_s, self.at)
-
-    def reach(self, span_s: float, position: Position) -> None:
+    def _reach(self, span_s: float, position: Position) -> None:
         now_s = self.knots[-1][0]
         if now_s + span_s > now_s:
             self.knots.append((now_s + span_s, *position))
+
+
+def _in_metres(
+    mission: Mission, origin: Origin
+) -> tuple[tuple[float, float], dict[Item, tuple[float, float]]]:
+    """Home, and the place of each item that has one."""
+    placed = [item for item in mission.items if item.has_place]
+    try:
+        east, north = origin.metres(
+            [mission.home.latitude, *(item.latitude for item in placed)],
+            [mission.home.longitude, *(item.longitude for item in placed)],
+        )
+    except TooFar as far:
+        if far.index:
+            raise mission.error(placed[far.index - 1], str(far)) from None
+        raise InputError(str(far), file=mission.path, key="home") from None
+    home, *points = zip(east.tolist(), north.tolist(), strict=True)
+    return home, dict(zip(placed, points, strict=True))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import pi, radians
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -9,13 +10,15 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sim.inputs.drawn import DrawnSpeed
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
+from sim.inputs.reading import Reading
 from sim.inputs.units import Degrees, Fraction, Metres, Seconds, Speed
 from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
 from sim.physics.wandering import gauss_markov, random_waypoint
+from sim.scenario.file_lists import InputFiles
 from sim.scenario.fixes import Fixes, PlaceColumns, TrackColumns, read_places, read_tracks
 from sim.scenario.geography import Origin as Origin
 from sim.scenario.mission_files import read_mission
-from sim.scenario.missions import fly
+from sim.scenario.missions import Flight
 
 Pace = Annotated[Speed, Field(gt=0, le=1e4)]
 
@@ -196,35 +199,38 @@ class TrackFile(Motion):
 
 
 class MissionFile(Motion):
-    """A QGroundControl `.plan` or a `QGC WPL` file, flown from its home on the ground."""
+    """QGroundControl `.plan` or `QGC WPL` files, each flown by one member from its own home."""
 
     type: Literal["mission"] = "mission"
-    file: InputFile
-    """The mission."""
+    file: InputFiles
+    """The mission, or one for each member: a list, or a pattern such as `plans/*.plan`."""
     speed: Pace | None = None
     """The speed over the ground, in m/s. By default the mission's own, else 5 m/s (assumed)."""
-    climb: Pace = 3.0
-    """The fastest climb or descent, in m/s (default assumed)."""
+    climb: Pace | None = None
+    """The fastest climb or descent, in m/s. By default the mission's own, else 3 m/s (assumed)."""
     skip: Seconds = 0.0
     """The time into the flight at which the run starts, in s."""
 
     @model_validator(mode="after")
     def _flyable(self) -> Self:
-        self._flown(None)
+        for path in self.file:
+            self._flight(path, None)
         return self
 
-    def _flown(self, origin: Origin | None) -> Track:
-        mission = read_mission(self.file)
-        return fly(mission, origin or mission.home, self.speed, self.climb, self.skip)
+    def _flight(self, path: Path, origin: Origin | None) -> Flight:
+        return Flight(read_mission(path), origin or self.first_fix(), self.speed, self.climb)
 
     def members(self) -> int:
-        return 1
+        return len(self.file)
 
     def first_fix(self) -> Origin:
-        return read_mission(self.file).home
+        return read_mission(self.file[0]).home
 
     def track(self, start: Start) -> Track:
-        return self._flown(start.origin)
+        return self._flight(self.file[start.member], start.origin).track(self.skip)
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._flight(path, origin).reading(self.skip) for path in self.file]
 
 
 Mobility = Annotated[

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from sim.inputs.errors import KeyPath, dotted
 from sim.inputs.reading import Reading
+from sim.scenario.constellations import TleOrbits
 from sim.scenario.schema import Settings
 
 
@@ -30,6 +31,10 @@ def readings(settings: Settings) -> list[tuple[str, Reading]]:
         (dotted(path), reading)
         for path, section in file_sections(settings)
         for reading in section.readings(origin)
+    ] + [
+        (f"satellites.{name}.orbits", group.orbits.reading(settings.duration))
+        for name, group in settings.satellites.items()
+        if isinstance(group.orbits, TleOrbits)
     ]
 
 

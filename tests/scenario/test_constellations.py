@@ -3,6 +3,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
+from sgp4.api import Satrec
 from sgp4.io import fix_checksum
 
 from sim.inputs.errors import InputError
@@ -109,6 +110,44 @@ def test_one_that_comes_down_is_out_of_view_or_refused_at_the_start(tle):
         tle(falling, start="2024-05-14")
 
 
+def test_a_fall_is_for_good_though_sgp4_forgets_it(tle):
+    first = fix_checksum(A1.replace("10000-3", "90000-0"))
+    second = fix_checksum(A2.replace("0010000", "0001000"))
+    raw = Satrec.twoline2rv(first, second)
+    failing = [bool(raw.sgp4_tsince(60 * hour)[0]) for hour in range(240)]
+    fallen = failing.index(True)
+    assert not all(failing[fallen:])
+    constellation = tle(f"{first}\n{second}\n").constellation(KIEL)
+    hidden = [look(HERE, constellation.positions(3600 * hour))[1] == -90 for hour in range(240)]
+    assert all(hidden[fallen:])
+    assert not any(hidden[: fallen - 3])
+    with pytest.raises(InputError, match="come down"):
+        tle(f"{first}\n{second}\n", start=datetime(2024, 5, 19))
+
+
+def numbered(line, number):
+    return fix_checksum(f"{line[:2]}{number}{line[7:]}")
+
+
+@pytest.mark.parametrize("number", ["00000", "00001", "25544", "99999"])
+def test_satellites_that_share_a_placeholder_number_stay_two(tle, number):
+    a1, a2, b1, b2 = (numbered(line, number) for line in (A1, A2, B1, B2))
+    text = f"ALPHA\n{a1}\n{a2}\nBETA\n{b1}\n{b2}\n"
+    expected = tle(TWO).constellation(KIEL).positions(0)
+    assert np.array_equal(tle(text).constellation(KIEL).positions(0), expected)
+    assert tle(text, names=["beta", "alpha"]).members() == 2
+    assert tle(f"{a1}\n{a2}\n{a1}\n{b2}\n").members() == 2
+
+
+@pytest.mark.parametrize(
+    ("number", "name", "members"),
+    [("25544", "OBJECT A", 1), ("99999", "OBJECT A", 2), ("99999", "\uff21lpha", 1)],
+)
+def test_one_orbit_under_two_names_is_one_satellite_if_catalogued(tle, number, name, members):
+    lines = f"{numbered(A1, number)}\n{numbered(A2, number)}\n"
+    assert tle(f"ALPHA\n{lines}{name}\n{lines}").members() == members
+
+
 def test_real_orbits_need_an_origin(tle):
     with pytest.raises(InputError, match="origin"):
         tle(TWO).constellation(None)
@@ -127,6 +166,10 @@ def test_real_orbits_need_an_origin(tle):
         (f"{A1}\n{B2}\n", {}, r"s\.tle:2.*90002"),
         (TWO + "GAMMA\n", {}, r"s\.tle:7.*GAMMA"),
         (TWO + f"{B1[:20]}\n{B2[:20]}\n" + TWO, {}, r"s\.tle:7"),
+        ("CCSDS_OMM_VERS = 2.0\nMEAN_MOTION = 15\n", {}, "KVN.*not read"),
+        ("CCSDS_OEM_VERS = 2.0\n", {}, "OEM.*not read"),
+        ("#dP2024  5  9  0  0  0.00000000\n", {}, "SP3.*not read"),
+        ("<!DOCTYPE html>\n<html>Forbidden</html>", {}, "web page"),
         (TWO, {"start": "2025-05-09"}, r"s\.tle:2: ALPHA.*36[45] days"),
         (TWO, {"start": "05/09/2024"}, "start.*2024-05-09T12"),
         (TWO, {"names": ["alpa"]}, r"names\.0.*'ALPHA'"),

@@ -131,6 +131,61 @@ def test_an_endless_jump_that_goes_nowhere_ends_the_flight(fly):
     assert track.next_change_s(21) == math.inf
 
 
+def test_climb_and_descent_speeds_are_obeyed_unless_the_scenario_gives_one(fly):
+    up, down, usual = (row(178, params=params) for params in ([2, 1], [3, 10], [2, -2]))
+    text = wpl(up, down, TAKEOFF, row(16, altitude=10), usual, row(16, altitude=40), row(21, 0))
+    assert_passes(fly(text), {15: (0, 15), 31: (0, 20), 37: (0, 25), 44: (0, 20), 46: (0, 0)})
+    assert_passes(fly(text, climb="5 m/s"), {3: (0, 15), 8: (0, 20)})
+
+
+@pytest.mark.parametrize(
+    ("set_home", "height_m", "home_m"),
+    [
+        (row(179, 2, params=[1]), 60, 100),  # Where the vehicle is, 30 m up.
+        (row(179), 60, 100),
+        (row(179, 2, 506, frame=0), 36, 200),
+        (row(179, 2), 30, 200),
+    ],
+)
+def test_a_new_home_is_returned_to_and_heights_count_from_it(fly, set_home, height_m, home_m):
+    track = fly(wpl(TAKEOFF, row(16, 1, 30), set_home, row(16, 3, 30), row(20)))
+    assert_passes(track, {70: (300, height_m), 999: (home_m, 0)})
+
+
+@pytest.mark.parametrize(
+    ("climb", "expected"),
+    [(0, {30: (0, 30), 40: (50, 30)}), (1, {20: (0, 40), 50: (100, 50)}), (-2, {25: (0, 0)})],
+)
+def test_a_level_attitude_is_held_for_its_time(fly, climb, expected):
+    hold = [3, 42703, 20, 0, 0, 90, climb, 0, 0]
+    track = fly(wpl(TAKEOFF, hold, row(16, 1)))
+    assert_passes(track, expected)
+    assert (track.speed(29), track.speed(31)) == (0, pytest.approx(5))
+
+
+def test_turns_on_the_spot_take_time(fly):
+    track = fly(wpl(TAKEOFF, row(18, params=[2]), row(16, 1, 30)))
+    assert_passes(track, {46: (0, 30), 56: (50, 30)})
+
+
+def test_a_vtol_changes_speed_as_it_transitions(fly):
+    rows = (TAKEOFF, row(16, 1, 30), row(3000, params=[3]), row(16, 2, 30))
+    track = fly(plan(*map(simple, rows), vehicleType=20))
+    assert_passes(track, {14: (100, 30), 19: (150, 30)})
+
+
+def test_a_jump_to_a_tag_repeats(fly):
+    legs = row(16, 1, 30), row(16, 2, 30)
+    track = fly(wpl(TAKEOFF, row(600, params=[7]), *legs, row(601, params=[7, 1])))
+    assert_passes(track, {70: (100, 30), 999: (200, 30)})
+
+
+def test_a_condition_holds_back_a_camera_but_not_the_vehicle(fly):
+    first = row(112, params=[60]), row(203), row(16, 1, 30)
+    track = fly(wpl(TAKEOFF, *first, row(178, params=[1, 10]), row(16, 2, 30)))
+    assert_passes(track, {30: (100, 30), 35: (150, 30)})
+
+
 SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
 
 
@@ -151,6 +206,17 @@ SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
         (wpl(row(16, 1, 30), row(177, params=[9, 1])), "item 9"),
         (wpl(row(16, 1, 30), row(177, params=[1, 1e9])), "100,000 steps"),
         (wpl(row(16, 1, 30), row(93, params=[-1, 12])), "time of day"),
+        (wpl(row(16, 1, 30), row(93, params=[0, 12])), "time of day"),
+        (wpl(row(16, 1, 30), row(42702, params=[1, 20])), r"m\.txt:4: item 2: command 42702"),
+        (wpl(row(16, 1, 30), row(42703, params=[5, 0, -10])), "command 42703"),
+        *(
+            (wpl(row(16, 1, 30), row(command, params=[2])), f"command {command}")
+            for command in (176, 185, 190, 193, 208, 400, 31_000)
+        ),
+        (wpl(row(16, 1, 30), row(114, params=[9]), row(178, params=[1, 3])), "holds back item 3"),
+        (wpl(row(16, 1, 30), row(178, params=[5, 3])), "type of speed"),
+        (wpl(row(16, 1, 30), row(179, 20_000)), "1,000 km"),
+        (wpl(row(16, 1, 30), row(601, params=[9, 1])), "tag 9"),
         (plan(SCAN), "StructureScan.*no waypoints"),
         (plan(simple(row(16, 1, 30)))[:-9], r"m\.txt:\d+.*not JSON"),
         (plan(simple(row(16, 1, 530, frame=0)), plannedHomePosition=None), "no home"),
