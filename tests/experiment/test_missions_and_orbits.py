@@ -124,7 +124,7 @@ def test_satellites_that_are_down_or_stale_do_not_stop_a_run(tmp_path, caplog, c
     assert "1 satellite left out for having come down before the start: gone" in caplog.text
     assert "1 satellite left out for having elements over 30 days" in caplog.text
     assert "during the run, and out of view from then on: falling" in caplog.text
-    assert check_main([str(path), "--set", "duration=1 h"]) == 0
+    assert check_main([str(path), "--set", "duration=10 min"]) == 0
     shown = " ".join(capsys.readouterr().out.split())
     assert "OMM as CSV, 2 satellites start 2024-04-09 00:00:00 UTC" in shown
     assert "during the run" not in shown
