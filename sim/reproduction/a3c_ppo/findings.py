@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.experiment.statistics import interval
 from sim.reproduction.a3c_ppo.learning import JOINT_SETS
-from sim.reproduction.a3c_ppo.runs import PAPER_RATES, SHARERS, Study
+from sim.reproduction.a3c_ppo.runs import PAPER_PPO, PAPER_RATES, SHARERS, Study
 from sim.reproduction.a3c_ppo.simulating import INTERVALS_MS, SCHEDULERS
 
 METHODS = ("a3c_ppo", "only_a3c", "only_ppo")
@@ -41,7 +41,7 @@ class Findings:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        names = (*METHODS, "paper_ppo", "ppo_queue", *SHARERS, *RATE_LABELS)
+        names = (*METHODS, *PAPER_PPO, "ppo_queue", *SHARERS, *RATE_LABELS)
         rows = pd.DataFrame(
             {"label": name, "seed": seed, **row}
             for name in names

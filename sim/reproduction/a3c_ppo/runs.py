@@ -13,6 +13,8 @@ from sim.training.recipe import Recipe
 
 SHARERS = ("a3c", "ac", "ddpg_shares")
 PAPER_RATES = (1e-5, 5e-6, 1e-6)
+# The paper does not say how long PPO trains, so its preset also runs for ten times as long.
+PAPER_PPO = {"paper_ppo": (), "paper_ppo_longer": ("updates=40",)}
 SCORES = {"ppo": "cut_gap_percent", "a3c": "share_gap_percent", "ppo_queue": "completion_rate"}
 
 
@@ -91,7 +93,8 @@ class Study:
                 for seed in self.seeds
             ),
             *(
-                self._training("paper_ppo", Recipe("ppo", PAPER_SCENARIO, "paper", seed))
+                self._training(label, Recipe("ppo", PAPER_SCENARIO, "paper", seed, hyper))
+                for label, hyper in PAPER_PPO.items()
                 for seed in self.seeds
             ),
             *(
