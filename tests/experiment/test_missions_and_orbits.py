@@ -101,7 +101,7 @@ def test_satellites_that_are_down_or_stale_do_not_stop_a_run(tmp_path, caplog, c
         "steady,2024-04-09T00:00:00,15,0,0",
         "gone,2024-04-05T00:00:00,16.3,0.05,0",
         "old,2023-04-09T00:00:00,15,0,0",
-        "falling,2024-04-09T00:00:00,16.3,0.05,220",  # Within four hours.
+        "falling,2024-04-09T00:00:00,16.3,0.05,220",  # Within an hour.
     ]
     lines = [f"{head},RA_OF_ASC_NODE,ARG_OF_PERICENTER", *(f"{row},0,0,0,0" for row in rows)]
     (tmp_path / "sky.csv").write_text("\n".join(lines))
@@ -119,7 +119,7 @@ def test_satellites_that_are_down_or_stale_do_not_stop_a_run(tmp_path, caplog, c
     (path := tmp_path / "s.yaml").write_text(yaml.safe_dump(data))
     tasks = sim.simulate(path, workers=1).tasks
     assert set(tasks.server[tasks.status == "on_time"]) == {"leo-0", "leo-1"}
-    late = tasks[(tasks.arrival_s > 4 * 3600) & (tasks.status == "on_time")]
+    late = tasks[(tasks.arrival_s > 3600) & (tasks.status == "on_time")]
     assert set(late.server) == {"leo-0"}
     assert "1 satellite left out for having come down before the start: gone" in caplog.text
     assert "1 satellite left out for having elements over 30 days" in caplog.text
