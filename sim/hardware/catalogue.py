@@ -1,11 +1,13 @@
 """Finding a profile by model and device, among the bundled ones and a user's own."""
 
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 from sim.hardware.profile import Profile, read_profile
 from sim.inputs.errors import InputError, unknown
 from sim.inputs.names import same_name
+from sim.inputs.reading import Reading, listed
 from sim.inputs.text import missing_file
 
 # Laid out as MODEL/DEVICE.yaml, so that listing them parses nothing.
@@ -69,6 +71,24 @@ def read_profiles(path: Path) -> tuple[Profile, ...]:
     except OSError:
         raise InputError(missing_file(path)) from None
     return _parse(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+def profiles_reading(path: Path) -> Reading:
+    profiles = read_profiles(path)
+    details = {
+        f"{one.model} on {one.device}": (
+            f"{1e3 * one.total_s:,.6g} ms for {one.input / 8000:,.6g} kB of input, in the blocks "
+            + listed([block.name for block in one.blocks])
+        )
+        for one in profiles
+    }
+    reading = Reading(path, "YAML", len(profiles), "profile", details=details)
+    if path.suffix.casefold() in _YAML_SUFFIXES:
+        return reading
+    from sim.hardware.tables import headings
+
+    used, ignored = headings(path)
+    return replace(reading, form="a table", used=used, ignored=ignored)
 
 
 @lru_cache(maxsize=256)

@@ -153,6 +153,13 @@ def read_table_profiles(
     return tuple(profiles)
 
 
+def headings(path: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those of a table of profiles that are used, and those that are not."""
+    table = read_table(path, _COLUMNS, ("block", "time"))
+    used = tuple(table.header(name) for name in _COLUMNS if name in table)
+    return used, tuple(table.other_headers())
+
+
 def _labels(table: Table, column: str, given: str | None) -> list[str]:
     """A name for each row. An empty cell repeats the one above, as under a merged cell."""
     if column not in table:

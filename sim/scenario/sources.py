@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from sim.hardware.catalogue import profiles_reading
 from sim.inputs.errors import KeyPath, dotted
 from sim.inputs.reading import Reading
 from sim.scenario.constellations import TleOrbits
@@ -27,15 +28,17 @@ def file_sections(section: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, A
 def readings(settings: Settings) -> list[tuple[str, Reading]]:
     """How each file is read, with the key of the section that reads it."""
     origin = settings.find_origin()
-    return [
+    found = [
         (dotted(path), reading)
         for path, section in file_sections(settings)
         for reading in section.readings(origin)
-    ] + [
+    ]
+    found += [
         (f"satellites.{name}.orbits", group.orbits.reading(settings.duration))
         for name, group in settings.satellites.items()
         if isinstance(group.orbits, TleOrbits)
     ]
+    return found + [("profiles", profiles_reading(path)) for path in settings.profiles]
 
 
 def tell_of_skipped_rows(found: Iterable[tuple[str, Reading]]) -> None:

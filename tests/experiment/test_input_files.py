@@ -1,4 +1,4 @@
-"""Missions and orbits from the scenario file to the result folder."""
+"""Missions, orbits and profiles, from the scenario file to the result folder."""
 
 import shutil
 
@@ -93,6 +93,16 @@ def test_check_shows_how_a_mission_was_read(fleet, capsys):
     shown = " ".join(capsys.readouterr().out.split())
     for text in ("3 commands", "10 s long, starting at -60 s", "0 to 30 m", "ignored 203"):
         assert text in shown
+
+
+def test_check_shows_how_a_table_of_profiles_was_read(fleet, tmp_path, capsys):
+    rows = "net,board,input,,2000,", "net,board,stem,1500,10,a", "net,board,head,500,,b"
+    heading = "model,device,layer,time (us),output_bytes,remark"
+    (tmp_path / "times.csv").write_text("\n".join([heading, *rows]))
+    assert check_main([str(fleet("plans/uav1.txt", profiles=["times.csv"]))]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "net on board 2 ms for 2 kB of input, in the blocks stem, head" in shown
+    assert "used layer, time (us), output_bytes, model, device columns ignored remark" in shown
 
 
 def test_satellites_that_are_down_or_stale_do_not_stop_a_run(tmp_path, caplog, capsys):
