@@ -105,18 +105,23 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
     span = f"from {shown(found.grid.low)} to {shown(found.grid.high)}"
 
     def measured(row: Any) -> str:
-        return scale.quantity(row["mean"], row["ci"])
+        return scale.bounded(row["mean"], row["mean_low"], row["mean_high"], with_unit=True)
 
     def extreme(best: bool) -> str:
-        ordered = probes.sort_values("mean", ascending=best != found.higher_is_better)
+        rising = [best, best != found.higher_is_better]
+        ordered = probes.sort_values(["too_many_lost", "mean"], ascending=rising)
         return f"{measured(ordered.iloc[0])} at {shown(ordered['value'].iloc[0])}"
+
+    shed = probes["drop_rate"] + probes["lost_rate"] + probes["unfinished_rate"]
+
+    def unfinished(probe: Any) -> str:
+        share = metric_scale("drop_rate", []).quantity(shed[probe])
+        return f"At {shown(probes['value'][probe])}, {share} of tasks do not finish"
 
     def caveats(met: Any) -> Iterator[str]:
         """What would make meeting the target at these values misleading."""
-        shed = met["drop_rate"] + met["lost_rate"] + met["unfinished_rate"]
-        if shed.any() and found.metric.startswith("latency"):
-            at = shown(met["value"][shed.idxmax()])
-            yield f"Latency leaves out the {shed.max():.2%} of tasks that did not finish at {at}."
+        if shed[met.index].any() and found.metric != "completion_rate":
+            yield f"{unfinished(shed[met.index].idxmax())}."
         if overloaded := [shown(value) for value in met["value"][met["overloaded"] >= 0.5]]:
             yield f"The system is overloaded at {listed(overloaded)}."
 
@@ -141,6 +146,9 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
             met = probes[probes["verdict"] == "meets"]
             only = f"it meets the target only at {listed([shown(v) for v in met['value']])}"
             return [f"not monotonic: of the values tried, {only}", *caveats(met)]
+    if probes["too_many_lost"].any():
+        least = unfinished(shed[probes["too_many_lost"]].idxmin())
+        lines.append(f"{least}: too many to meet the target, whatever the others achieve.")
     if not answer["monotonic"]:
         lines.append("The response is not monotonic, so values that were not tried may differ.")
     return lines

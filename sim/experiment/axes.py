@@ -8,7 +8,7 @@ from itertools import product
 from statistics import median_high
 from typing import TYPE_CHECKING, Any
 
-from sim.experiment.metrics import TASK_METRICS
+from sim.experiment.metrics import SUFFIXES, TASK_METRICS
 
 if TYPE_CHECKING:
     from sim.scenario.loading import Scenario
@@ -24,6 +24,8 @@ _TAKEN = {
     *("overloaded", "handovers", "return", "accuracy", "utilisation", "serving", "satellite"),
     *("up", "snr", "b", "s", "c", "reward", "value", "low", "high", "unit", "mean", "ci", "runs"),
     *("beyond_noise", "policy", "verdict", "monotonic", "noise_limited", "grid_runs"),
+    *("negligible", "finished_difference", "finishes_fewer", "overloaded_station"),
+    *("id", "station", "offered_load", "steps", "too_many_lost"),
 }
 _ENDINGS = ("_s", "_j", "_m", "_deg", "_ci", "_point", "_utilisation")
 
@@ -51,7 +53,8 @@ def sweep_columns(scenario: Scenario) -> list[Column]:
     compared = compared or [axis for axis in scenario.axes if not axis.path][:1]
     columns = []
     for axis in scenario.axes:
-        is_taken = axis.name in _TAKEN or ("." not in axis.name and axis.name.endswith(_ENDINGS))
+        stems = {axis.name.removesuffix(suffix) for suffix in SUFFIXES}
+        is_taken = "." not in axis.name and any(s in _TAKEN or s.endswith(_ENDINGS) for s in stems)
         name = f"sweep.{axis.name}" if is_taken else axis.name
         labels = axis.labels
         middle = 0 if isinstance(labels[0], str) else labels.index(median_high(labels))

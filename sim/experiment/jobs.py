@@ -1,16 +1,22 @@
 """One replication of one sweep point, as it is sent to a worker and run there."""
 
+from __future__ import annotations
+
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sim.experiment.metrics import task_metrics
-from sim.experiment.parts import Outcome, Parts
+from sim.experiment.parts import Detail, Outcome, Parts
 from sim.policy.errors import PolicyError
 from sim.policy.registry import metric_plugins
 from sim.scenario.loading import load
 from sim.scenario.schema import Settings
+
+if TYPE_CHECKING:
+    from sim.world.outcome import Run
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,25 @@ def execute(job: Job, snapshot: Path, parts: Parts | None = None) -> Outcome:
     """Run `job`. With `parts`, its tables are saved there instead of being returned."""
     from sim.world.world import World  # A process that only hands out jobs can do without it.
 
-    run = World(_settings(job.data, snapshot), job.replication, pictures=job.pictures).run()
-    metrics, classes = task_metrics(run.tasks)
+    settings = _settings(job.data, snapshot)
+    run = World(settings, job.replication, pictures=job.pictures).run()
+    outcome = outcome_of(run, settings, job.replication)
+    if not job.records:
+        return outcome
+
+    tables = {"tasks": run.tasks}
+    if job.replication == 0:
+        tables |= {"nodes": run.nodes, **run.pictures}
+    outcome = replace(outcome, tables=tables)
+    if parts is None:
+        return outcome
+    parts.save(job.point, job.replication, outcome)
+    return Outcome(outcome.metrics, outcome.classes)
+
+
+def outcome_of(run: Run, settings: Settings, replication: int) -> Outcome:
+    """Without its tables."""
+    (metrics, latencies), classes = task_metrics(run.tasks)
     metrics |= {name: float(value) for name, value in run.metrics.items()}
     for name, measure in metric_plugins().items():
         value = measure(run.tasks.to_pandas())
@@ -40,16 +63,17 @@ def execute(job: Job, snapshot: Path, parts: Parts | None = None) -> Outcome:
             raise PolicyError(
                 "metric", name, f"must return one number, not {type(value).__name__}"
             ) from None
-    if not job.records:
-        return Outcome(metrics, classes)
-
-    tables = {"tasks": run.tasks}
-    if job.replication == 0:
-        tables |= {"nodes": run.nodes, **run.pictures}
-    if parts is None:
-        return Outcome(metrics, classes, tables)
-    parts.save(job.point, job.replication, Outcome(metrics, classes, tables))
-    return Outcome(metrics, classes)
+    # Random failures leave no trace in a run that has none.
+    groups = (settings.terminals, settings.uavs, settings.servers, settings.satellites)
+    may_fail = any(group.failures for section in groups for group in section.values())
+    detail = Detail(
+        latencies,
+        {name: own.latencies for name, own in classes.items()},
+        run.stations.to_pylist(),
+        signature=replication if may_fail else float(run.tasks["arrival_s"].to_numpy().sum()),
+        prices_misses=bool(settings.objective and settings.objective.missed is not None),
+    )
+    return Outcome(metrics, {name: own.metrics for name, own in classes.items()}, detail=detail)
 
 
 @lru_cache(maxsize=1)  # A point's replications come one after another.

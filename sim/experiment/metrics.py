@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sim.experiment.histogram import Histogram, histogram_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,7 +23,9 @@ RATE_OF_STATUS = {
     "lost": "lost_rate",
     "unfinished": "unfinished_rate",
 }
-_LATENCIES = ("latency_mean_s", "latency_p50_s", "latency_p95_s", "latency_p99_s")
+RATES = (*RATE_OF_STATUS.values(), "no_server_rate")
+PERCENTILES = {"latency_p50_s": 0.5, "latency_p95_s": 0.95, "latency_p99_s": 0.99}
+_LATENCIES = ("latency_mean_s", *PERCENTILES)
 TASK_METRICS = (
     "tasks",
     "completion_rate",
@@ -30,24 +34,35 @@ TASK_METRICS = (
     "late_rate",
     "lost_rate",
     "unfinished_rate",
+    "no_server_rate",
     "fairness",
     *STAGES,
 )
 CLASS_METRICS = ("tasks", "completion_rate", "latency_mean_s", "latency_p95_s", "drop_rate")
+SUFFIXES = ("_ci", "_low", "_high")
+"""Of the columns that hold a metric's interval."""
 
 
-def task_metrics(tasks: pa.Table) -> tuple[Metrics, dict[str, Metrics]]:
+class Measured(NamedTuple):
+    """Of all the tasks of one run, or of one class."""
+
+    metrics: Metrics
+    latencies: Histogram
+
+
+def task_metrics(tasks: pa.Table) -> tuple[Measured, dict[str, Measured]]:
     """TASK_METRICS over all tasks, and CLASS_METRICS for each task class that occurs."""
     status, statuses = _codes(tasks["status"])
     latency_s = tasks["latency_s"].to_numpy()
     overall = _outcomes(status, statuses, latency_s)
+    metrics = overall.metrics
 
     finished = ~np.isnan(latency_s)
     rows = slice(None) if finished.all() else finished
     for stage in STAGES:
-        overall[stage] = _mean(tasks[stage].to_numpy()[rows])
-    on_time = status == (statuses.index("on_time") if "on_time" in statuses else -1)
-    overall["fairness"] = _fairness(_codes(tasks["terminal"])[0], on_time)
+        metrics[stage] = _mean(tasks[stage].to_numpy()[rows])
+    metrics["no_server_rate"] = _mean(_is(*_codes(tasks["cause"]), "no_server"))
+    metrics["fairness"] = _fairness(_codes(tasks["terminal"])[0], _is(status, statuses, "on_time"))
 
     classes = {}
     task, names = _codes(tasks["task"])
@@ -56,18 +71,27 @@ def task_metrics(tasks: pa.Table) -> tuple[Metrics, dict[str, Metrics]]:
         if members.any():
             whole = members.all()
             own = overall if whole else _outcomes(status[members], statuses, latency_s[members])
-            classes[name] = {metric: own[metric] for metric in CLASS_METRICS}
-    return {metric: overall[metric] for metric in TASK_METRICS}, classes
+            classes[name] = _only(CLASS_METRICS, own)
+    return _only(TASK_METRICS, overall), classes
+
+
+def _only(names: tuple[str, ...], measured: Measured) -> Measured:
+    return measured._replace(metrics={name: measured.metrics[name] for name in names})
 
 
 def _codes(column: pa.ChunkedArray) -> tuple[NDArray[np.integer], list[str]]:
+    """Where the column is null, the code is NaN."""
     array = column.combine_chunks()
-    return array.indices.to_numpy(), array.dictionary.to_pylist()
+    return array.indices.to_numpy(zero_copy_only=False), array.dictionary.to_pylist()
+
+
+def _is(codes: NDArray[np.integer], names: list[str], name: str) -> NDArray[np.bool_]:
+    return np.equal(codes, names.index(name) if name in names else -1)
 
 
 def _outcomes(
     status: NDArray[np.integer], statuses: list[str], latency_s: NDArray[np.float64]
-) -> Metrics:
+) -> Measured:
     total = len(status)
     metrics: Metrics = {"tasks": total}
     counts = dict(zip(statuses, np.bincount(status).tolist(), strict=False))
@@ -75,16 +99,17 @@ def _outcomes(
         metrics[rate] = counts.get(name, 0) / total if total else math.nan
     finished_s = latency_s[~np.isnan(latency_s)]
     mean_s = _mean(finished_s)
-    quantiles_s = [math.nan] * 3
+    quantiles_s = [math.nan] * len(PERCENTILES)
     if len(finished_s):
         finished_s.sort()  # Vectorised, and faster than the selection that np.quantile would do.
-        ranks = np.array([0.5, 0.95, 0.99]) * (len(finished_s) - 1)
+        ranks = np.array(list(PERCENTILES.values())) * (len(finished_s) - 1)
         below, above = finished_s[ranks.astype(int)], finished_s[np.ceil(ranks).astype(int)]
         quantiles_s = (below + (above - below) * (ranks % 1)).tolist()
-    return metrics | dict(zip(_LATENCIES, [mean_s, *quantiles_s], strict=True))
+    metrics |= zip(_LATENCIES, [mean_s, *quantiles_s], strict=True)
+    return Measured(metrics, histogram_of(finished_s))
 
 
-def _mean(values: NDArray[np.float64]) -> float:
+def _mean(values: NDArray[np.float64] | NDArray[np.bool_]) -> float:
     return float(values.mean()) if len(values) else math.nan
 
 

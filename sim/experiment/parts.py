@@ -3,15 +3,32 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from sim.experiment.folder import atomically
+from sim.experiment.histogram import EMPTY, Floats, Histogram
 from sim.experiment.metrics import Metrics
 
 BATCH_ROWS = 65_536
-_SUMMARY = b"summary"
+_SUMMARY = "summary"
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What it takes, beside a replication's metrics, to pool it with others."""
+
+    latencies: Histogram = field(default_factory=lambda: EMPTY)
+    class_latencies: dict[str, Histogram] = field(default_factory=dict)
+    stations: list[dict[str, Any]] = field(default_factory=list)
+    signature: float = 0.0
+    """Differs between replications that are random, even where their metrics agree."""
+    prices_misses: bool = False
+    """Whether the scenario says what a missed task costs."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +38,7 @@ class Outcome:
     metrics: Metrics
     classes: dict[str, Metrics]
     tables: dict[str, pa.Table] = field(default_factory=dict)
+    detail: Detail = field(default_factory=Detail, compare=False)
 
 
 @dataclass(frozen=True)
@@ -28,15 +46,14 @@ class Parts:
     folder: Path
 
     def save(self, point: int, replication: int, outcome: Outcome) -> None:
-        summary = json.dumps([outcome.metrics, outcome.classes, list(outcome.tables)])
+        tables = {_SUMMARY: _packed(outcome), **outcome.tables}
         # The tasks go last: their file is the sign that the replication is whole.
-        for name in sorted(outcome.tables, key=lambda name: name == "tasks"):
-            table = outcome.tables[name].unify_dictionaries()
-            schema = table.schema.with_metadata({_SUMMARY: summary})
+        for name in sorted(tables, key=lambda name: name == "tasks"):
+            table = tables[name].unify_dictionaries()
             with (
                 atomically(self._path(point, replication, name)) as draft,
                 pa.OSFile(str(draft), "wb") as file,
-                pa.ipc.new_file(file, schema) as writer,
+                pa.ipc.new_file(file, table.schema) as writer,
             ):
                 writer.write_table(table, max_chunksize=BATCH_ROWS)
 
@@ -52,13 +69,17 @@ class Parts:
         return not any(self.folder.glob("*.tasks.arrow"))
 
     def outcome(self, point: int, replication: int) -> Outcome:
-        """The metrics, without the tables."""
-        metrics, classes, _ = json.loads(self._schema(point, replication).metadata[_SUMMARY])
-        return Outcome(metrics, classes)
+        """Without the tables."""
+        text, bins = self._summary(point, replication)
+        ends = np.cumsum(text["bins"]).tolist()
+        overall, *own = (bins[a:b].reshape(3, -1) for a, b in pairwise([0, *ends]))
+        by_class = dict(zip(text["classes"], own, strict=True))
+        detail = Detail(overall, by_class, *text["detail"])
+        return Outcome(text["metrics"], text["classes"], detail=detail)
 
     def schemas(self, point: int, replication: int) -> dict[str, pa.Schema]:
-        *_, names = json.loads(self._schema(point, replication).metadata[_SUMMARY])
-        return {name: self._schema(point, replication, name).remove_metadata() for name in names}
+        names = self._summary(point, replication)[0]["tables"]
+        return {name: self._schema(point, replication, name) for name in names}
 
     def batches(self, point: int, replication: int, name: str) -> Iterator[pa.RecordBatch]:
         with pa.OSFile(str(self._path(point, replication, name))) as file:
@@ -66,9 +87,28 @@ class Parts:
             for index in range(reader.num_record_batches):
                 yield reader.get_batch(index)
 
-    def _schema(self, point: int, replication: int, name: str = "tasks") -> pa.Schema:
+    def _summary(self, point: int, replication: int) -> tuple[dict[str, Any], Floats]:
+        (row,) = self.batches(point, replication, _SUMMARY)
+        return json.loads(row["text"][0].as_py()), row["bins"].values.to_numpy()
+
+    def _schema(self, point: int, replication: int, name: str) -> pa.Schema:
         with pa.OSFile(str(self._path(point, replication, name))) as file:
             return pa.ipc.open_file(file).schema
 
     def _path(self, point: int, replication: int, name: str) -> Path:
         return self.folder / f"{point}-{replication}.{name}.arrow"
+
+
+def _packed(outcome: Outcome) -> pa.Table:
+    """All but the tables, as one row: the histograms end to end, and the rest as JSON."""
+    detail = outcome.detail
+    histograms = [detail.latencies, *map(detail.class_latencies.__getitem__, outcome.classes)]
+    text = {
+        "metrics": outcome.metrics,
+        "classes": outcome.classes,
+        "tables": list(outcome.tables),
+        "bins": [histogram.size for histogram in histograms],
+        "detail": [detail.stations, detail.signature, detail.prices_misses],
+    }
+    bins = np.concatenate(histograms, axis=None)
+    return pa.table({"text": [json.dumps(text)], "bins": [bins]})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sim.experiment.metrics import TASK_METRICS
+from sim.experiment.metrics import SUFFIXES, TASK_METRICS
 from sim.hardware.profile import Profile
 from sim.inputs.errors import InputError, KeyProblem, unknown
 from sim.policy.registry import metric_plugins
@@ -12,6 +12,7 @@ from sim.world.check import check, metric_names
 
 MOST_RUNS = 10_000_000
 _KEY_COLUMNS = ("point", "replication", "replications", "task", "metric", "best", "other")
+_TEXT_COLUMNS = ("overloaded_station",)
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,14 @@ def preflight(scenario: Scenario) -> Workload:
         profiles |= {(one.model, one.device): one for one in settings.used_profiles()}
 
     built_in = [*TASK_METRICS, *sorted(measured)]
-    taken = {*built_in, *_KEY_COLUMNS, *(axis.name for axis in scenario.axes)}
-    for name in metric_plugins():
-        if name in taken or name.endswith("_ci"):
-            raise InputError(f"the results already have a column {name!r}; rename your metric")
+    taken = {*built_in, *_KEY_COLUMNS, *_TEXT_COLUMNS, *(axis.name for axis in scenario.axes)}
     known = [*built_in, *metric_plugins()]
+    intervals = {name + suffix for name in known for suffix in SUFFIXES}
+    for name in metric_plugins():
+        clashes = taken & {name, *(name + suffix for suffix in SUFFIXES)}
+        if clashes or name in intervals or name.endswith("_ci"):
+            column = min(clashes, default=name)
+            raise InputError(f"the results already have a column {column!r}; rename your metric")
     for index, ranking in enumerate(rankings):
         if ranking.metric not in known:
             cause = unknown("metric", ranking.metric, known)

@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sim.experiment.axes import Column, describe, point_labels, sweep_columns, typed
+from sim.experiment.comparisons import ONE_POINT
 from sim.experiment.grid import Grid
 from sim.experiment.jobs import Job
-from sim.experiment.metrics import Metrics
-from sim.experiment.search import Search, Wanted
+from sim.experiment.metrics import PERCENTILES
+from sim.experiment.parts import Outcome
+from sim.experiment.pooling import PointPool
+from sim.experiment.search import Reading, Search, Wanted
 from sim.experiment.snapshot import Snapshot
-from sim.experiment.statistics import interval
 from sim.experiment.workers import RunJobs
 from sim.scenario.loading import load
+
+_BESIDE = ("drop_rate", "lost_rate", "unfinished_rate", "overloaded")
 
 
 class Prober:
@@ -35,18 +39,23 @@ class Prober:
         self.metric = metric
         self.searches = searches
         self.columns: list[Column] = sweep_columns(snapshot.scenario)
-        self.runs: dict[tuple[int, int], dict[int, Metrics]] = {}  # By point and place.
+        self.pools: dict[tuple[int, int], PointPool] = {}  # By point and place.
 
     def run(self, run_jobs: RunJobs, advance: Callable[[], None]) -> None:
         active = {point: search.run() for point, search in enumerate(self.searches)}
         while wanted := {p: asked for p, steps in active.items() if (asked := next(steps, None))}:
+            # Runs end in any order, and are pooled in one so that sums round the same way.
+            early: dict[tuple[int, int], Outcome] = {}
             for job, outcome in run_jobs(self._jobs(wanted)):
                 point, place = divmod(job.point, self.grid.steps + 1)
-                self.runs.setdefault((point, place), {})[job.replication] = outcome.metrics
+                pool = self.pools[point, place]
+                early[job.point, job.replication] = outcome
+                while due := early.pop((job.point, pool.runs), None):
+                    pool.take(pool.runs, due)
                 advance()
             for point, places in wanted.items():
                 for place in places:
-                    self.searches[point].samples[place] = self._values(point, place, self.metric)
+                    self.searches[point].samples[place] = self._reading(point, place)
 
     def _jobs(self, wanted: Mapping[int, Wanted]) -> Iterator[Job]:
         for point, places in wanted.items():
@@ -58,12 +67,23 @@ class Prober:
                 probe = load(data, {self.vary: setting}, folder=self.folder)
                 where = ", ".join(filter(None, (at, f"{self.vary} = {setting}")))
                 key = point * (self.grid.steps + 1) + place
-                for replication in range(len(self.runs.get((point, place), ())), count):
+                if (point, place) not in self.pools:
+                    most = self.searches[point].max_replications
+                    self.pools[point, place] = PointPool(
+                        most, percentiles=self.metric in PERCENTILES
+                    )
+                for replication in range(self.pools[point, place].runs, count):
                     yield Job(key, replication, pickle.dumps(probe.data), where, records=False)
 
-    def _values(self, point: int, place: int, metric: str) -> list[float]:
-        runs = self.runs[point, place]
-        return [runs[replication].get(metric, math.nan) for replication in range(len(runs))]
+    def _reading(self, point: int, place: int) -> Reading:
+        """A task that did not finish counts against a target that losing it could help to meet."""
+        pool = self.pools[point, place]
+        if self.searches[point].sign > 0 or not pool.loss_pays(self.metric):
+            return Reading(pool.sample(self.metric))
+        share = PERCENTILES.get(self.metric)
+        most_lost = 1 - share + 1e-12 if share else ONE_POINT
+        sample = pool.sample(self.metric, with_unfinished=True)
+        return Reading(sample, pool.not_finished(), most_lost)
 
     def _keys(self, point: int) -> dict[str, object]:
         labels = point_labels(self.columns, point)
@@ -74,15 +94,21 @@ class Prober:
         return {**labels, "point": point, "policy": name or self.snapshot.scenario.name}
 
     def _measured(self, point: int, place: int) -> dict[str, float]:
-        mean, ci = interval(self._values(point, place, self.metric))
-        beside = {
-            name: interval(self._values(point, place, name))[0]
-            for name in ("drop_rate", "lost_rate", "unfinished_rate", "overloaded")
+        reading, pool = self.searches[point].samples[place], self.pools[point, place]
+        found = reading.metric.estimate()
+        lost = reading.not_finished.estimate().value if reading.not_finished else 0
+        return {
+            "mean": found.value,
+            "ci": found.half_width,
+            "mean_low": found.low,
+            "mean_high": found.high,
+            "replications": pool.runs,
+            **{name: pool.sample(name).estimate().value for name in _BESIDE},
+            "too_many_lost": lost > reading.most_lost,
         }
-        return {"mean": mean, "ci": ci, "replications": len(self.runs[point, place]), **beside}
 
     def probes(self) -> Iterator[dict[str, object]]:
-        for point, place in sorted(self.runs):
+        for point, place in sorted(self.pools):
             value = {"value": self.grid.value(place), "unit": self.grid.unit}
             verdict = {"verdict": self.searches[point].verdict(place).value}
             yield {**self._keys(point), **value, **verdict, **self._measured(point, place)}

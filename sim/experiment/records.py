@@ -1,6 +1,7 @@
 """The parquet files of a result, streamed from the saved replications one row group at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -30,18 +31,26 @@ def write_records(
             points.setdefault(name, []).append(point)
 
     for name, own in schemas.items():
-        keys = [pa.field(column.name, _label_type(column)) for column in columns]
-        keys += [pa.field("point", pa.int64()), pa.field("replication", pa.int64())]
-        fields = [f.with_type(_TEXT) if pa.types.is_dictionary(f.type) else f for f in own]
-        schema = pa.schema(keys + fields)
-        with (
-            atomically(folder / f"{name}.parquet", parts.folder) as draft,
-            _writer(draft, schema) as writer,
-        ):
+        schema = own.insert(0, pa.field("replication", pa.int64()))
+        with point_writer(folder / f"{name}.parquet", parts, schema, columns) as write:
             for point in points[name]:
                 count = replications[point] if name == "tasks" else 1
                 for group in _row_groups(parts, name, point, count):
-                    writer.write_table(_widen(group, schema, columns, point), ROW_GROUP_ROWS)
+                    write(group, point)
+
+
+@contextmanager
+def point_writer(
+    path: Path, parts: Parts, own: pa.Schema, columns: Sequence[Column]
+) -> Iterator[Callable[[pa.Table, int], None]]:
+    """A function that adds rows of one point to a new file, behind that point's labels."""
+    keys = [pa.field(column.name, _label_type(column)) for column in columns]
+    fields = [f.with_type(_TEXT) if pa.types.is_dictionary(f.type) else f for f in own]
+    schema = pa.schema([*keys, pa.field("point", pa.int64()), *fields])
+    with atomically(path, parts.folder) as draft, _writer(draft, schema) as writer:
+        yield lambda rows, point: writer.write_table(
+            _widen(rows, schema, columns, point), ROW_GROUP_ROWS
+        )
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations, pairwise
 
-from sim.experiment.statistics import interval, paired
+from sim.experiment.statistics import Sample
 
 FIRST_REPLICATIONS = 5
 # Stricter than the 95 % of the answer, because a probe is looked at again as replications double.
@@ -46,6 +46,19 @@ class Crossing:
     monotonic: bool
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The replications at one place."""
+
+    metric: Sample
+    not_finished: Sample | None = None
+    """The share of tasks lost, if losing them could be what meets the target."""
+    most_lost: float = 1.0
+
+    def __len__(self) -> int:
+        return self.metric.runs
+
+
 class Search:
     def __init__(
         self, steps: int, width: int, target: float, higher_is_better: bool, max_replications: int
@@ -56,7 +69,7 @@ class Search:
         self.target = target
         self.sign = 1 if higher_is_better else -1
         self.max_replications = max_replications
-        self.samples: dict[int, list[float]] = {}  # The caller fills in what `run` asks for.
+        self.samples: dict[int, Reading] = {}  # The caller fills in what `run` asks for.
         self._verdicts: dict[tuple[int, int], Verdict] = {}
         self._to_meet = FIRST_REPLICATIONS  # Raised once fewer have been seen to mislead.
 
@@ -69,7 +82,7 @@ class Search:
                 if len(self._switches()) != 1:
                     yield from self._judge(place)
             yield from self._narrow()
-            confirmed = yield from self._confirm()
+            confirmed = (yield from self._confirm()) and (yield from self._spend())
 
     def verdict(self, place: int) -> Verdict:
         key = place, len(self.samples[place])
@@ -77,13 +90,18 @@ class Search:
             self._verdicts[key] = self._verdict_on(self.samples[place])
         return self._verdicts[key]
 
-    def _verdict_on(self, sample: list[float]) -> Verdict:
-        mean, half_width = interval(sample, _VERDICT_CONFIDENCE)
-        margin = self.sign * (mean - self.target)
-        if margin >= half_width:
-            return Verdict.MEETS
+    def _verdict_on(self, reading: Reading) -> Verdict:
+        value, *ends = reading.metric.estimate(_VERDICT_CONFIDENCE)
+        # Sums can round a value that is exactly on the target to just past it.
+        margins = [self.sign * (end - self.target) + 1e-12 * abs(self.target) for end in ends]
         # A metric that is undefined, such as latency when nothing finishes, meets no target.
-        return Verdict.FAILS if margin < -half_width or math.isnan(mean) else Verdict.UNCLEAR
+        if math.isnan(value) or all(margin < 0 for margin in margins):
+            return Verdict.FAILS
+        if reading.not_finished:
+            lost = reading.not_finished.estimate(_VERDICT_CONFIDENCE)
+            if lost.value > reading.most_lost:
+                return Verdict.FAILS if lost.low > reading.most_lost else Verdict.UNCLEAR
+        return Verdict.MEETS if all(margin >= 0 for margin in margins) else Verdict.UNCLEAR
 
     def crossing(self) -> Crossing:
         switches = self._switches()
@@ -113,6 +131,21 @@ class Search:
         while (count := len(self.samples[place])) < (most := enough[self.verdict(place)]):
             yield {place: min(2 * count, most)}
         return self.verdict(place)
+
+    def _spend(self) -> Generator[Wanted, None, bool]:
+        """Whether every unclear place that bears on the answer already had all its replications."""
+        switches = self._switches()
+        low, high = switches[0] if len(switches) == 1 else (0, self.steps)
+        open_places = [
+            place
+            for place, reading in self.samples.items()
+            if low <= place <= high
+            and self.verdict(place) is Verdict.UNCLEAR
+            and len(reading) < self.max_replications
+        ]
+        if open_places:  # One at a time, since its verdict may make the others needless.
+            yield from self._judge(sorted(open_places)[len(open_places) // 2])
+        return not open_places
 
     def _confirm(self) -> Generator[Wanted, None, bool]:
         """Whether the places that the answer rests on still meet the target with all replications.
@@ -165,7 +198,9 @@ class Search:
         """Whether the response both rises and falls beyond noise."""
         directions = set()
         for low, high in combinations(sorted(self.samples), 2):
-            change, half_width = paired(self.samples[high], self.samples[low], _TURN_CONFIDENCE)
+            change, half_width = self.samples[high].metric.minus(
+                self.samples[low].metric, _TURN_CONFIDENCE
+            )
             if abs(change) > half_width + 1e-9 * abs(self.target):
                 directions.add(change > 0)
         return len(directions) == 2

@@ -1,13 +1,167 @@
-"""Student t intervals over replications. The replication is the sample, never the task."""
+"""Intervals over replications. The replication is the sample, never the task.
+
+A pooled metric is a ratio or a percentile, so its standard error comes from the jackknife: from
+how the metric moves when each replication is left out. For a plain mean that is Student's interval.
+"""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# Misses come in clusters, and a few runs may hold none. A share allows for unseen clusters of this
+# part of a run's tasks, up to a limit. Both are fitted to the queues of benchmarks/intervals.py.
+_CLUSTER_SHARE = 0.04
+_LARGEST_CLUSTER = 50
+
+
+class Kind(Enum):
+    SHARE = auto()
+    """Of tasks."""
+    SIZE = auto()
+    """A mean or percentile of tasks that is never negative, and has a long upper tail."""
+    SIGNED = auto()
+    """Any other mean of tasks."""
+    PER_RUN = auto()
+    """A mean of one number from each run."""
+
+
+class Estimate(NamedTuple):
+    """A value and its interval, whose ends are NaN if there is only one replication."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def half_width(self) -> float:
+        """The larger half."""
+        return max(self.value - self.low, self.high - self.value)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One metric in the replications of one point."""
+
+    kind: Kind
+    counts: Floats
+    """What the metric is taken over in each replication; 0 where it is undefined."""
+    leaving_out: Callable[[Mask], Floats]
+    """The metric over the chosen replications, and then over these without each in turn."""
+    runs: int
+    """More than `counts` has, if replications were gathered into batches."""
+    is_random: bool = True
+    """False if every replication is the same run, so that there is nothing to be unsure of."""
+
+    @classmethod
+    def of_ratio(
+        cls, kind: Kind, sums: Floats, counts: Floats, runs: int, is_random: bool = True
+    ) -> Self:
+        def leaving_out(chosen: Mask) -> Floats:
+            tops, bottoms = sums[chosen], counts[chosen]
+            top, bottom = tops.sum(), bottoms.sum()
+            with np.errstate(invalid="ignore"):  # One replication, or a plugin's infinity.
+                rest = (top - tops) / (bottom - bottoms)
+            return np.concatenate([[top / bottom], rest])
+
+        return cls(kind, counts, leaving_out, runs, is_random)
+
+    @classmethod
+    def of_values(cls, values: ArrayLike) -> Self:
+        """One number from each replication, NaN where it is undefined."""
+        sums = np.asarray(values, dtype=float)
+        return cls.of_ratio(Kind.PER_RUN, sums, 1.0 - np.isnan(sums), len(sums))
+
+    def estimate(self, confidence: float = 0.95) -> Estimate:
+        defined = self.counts > 0
+        if not defined.any():
+            return Estimate(math.nan)
+        value, error, freedom = _jackknife(self.leaving_out(defined))
+        if not freedom:
+            return Estimate(value)
+        if not self.is_random:
+            return Estimate(value, value, value)
+        tasks, quantile = float(self.counts.sum()), _student(freedom, confidence)
+        if self.kind is Kind.SHARE:
+            return _share(value, quantile * max(error, 1 / tasks), tasks, self.runs, confidence)
+        if not error and self.kind is not Kind.PER_RUN:
+            error = abs(value) / tasks  # The runs agree by chance: allow for one task that differs.
+        half = quantile * error
+        if self.kind is Kind.SIZE and value > 0:  # On the scale of square roots, for the skew.
+            step = half / value / 2
+            return Estimate(value, value * max(1 - step, 0) ** 2, value * (1 + step) ** 2)
+        return Estimate(value, value - half, value + half)
+
+    def minus(self, other: "Sample", confidence: float = 0.95) -> tuple[float, float]:
+        """The difference and its half-width, paired over the replications in which both exist."""
+        size = min(len(self.counts), len(other.counts))
+        both = np.flatnonzero((self.counts[:size] > 0) & (other.counts[:size] > 0))
+        if not len(both):
+            return self.estimate().value - other.estimate().value, math.nan
+        own, others = (
+            sample.leaving_out(np.bincount(both, minlength=len(sample.counts)) > 0)
+            for sample in (self, other)
+        )
+        difference, error, freedom = _jackknife(own - others, size=abs(own[0]))
+        if not freedom:
+            return difference, math.nan
+        if not (self.is_random or other.is_random):
+            return difference, 0.0
+        tasks = float(max(self.counts[both].sum(), other.counts[both].sum()))
+        if self.kind is Kind.SHARE:
+            error = max(error, 1 / tasks)
+        elif not error and self.kind is not Kind.PER_RUN:
+            error = abs(difference) / tasks
+        return difference, _student(freedom, confidence) * error
+
+
+def _jackknife(values: Floats, size: float = 0.0) -> tuple[float, float, int]:
+    """The value, its standard error and its degrees of freedom, from what `leaving_out` gives."""
+    value, *rest = values.tolist()
+    count = len(rest)
+    mean = sum(rest) / count
+    error = math.sqrt((count - 1) / count * sum((one - mean) * (one - mean) for one in rest))
+    # Sums of equal numbers still differ in their last bits.
+    rounding = 1e-12 * max(size, abs(value))
+    return value * (not abs(value) < rounding) + 0.0, error * (not error < rounding), count - 1
+
+
+def _share(value: float, half_width: float, tasks: float, runs: int, confidence: float) -> Estimate:
+    """Korn and Graubard's interval, with room for clusters that no run happened to hold.
+
+    It is Clopper and Pearson's, for the number of independent tasks that would be as noisy.
+    """
+    from scipy.special import betaincinv, ndtri
+
+    tail = (1 - confidence) / 2
+    effective = value * (1 - value) * (ndtri(tail) / half_width) ** 2 or tasks
+    unseen = -math.log(tail) * min(_CLUSTER_SHARE * tasks / runs, _LARGEST_CLUSTER) / tasks
+
+    def above(share: float) -> float:
+        seen = betaincinv(effective * share + 1, effective * (1 - share), 1 - tail)
+        # The allowance fades once the runs have shown more than it would add.
+        return min(float(seen) + unseen * math.exp(-share / unseen), 1.0) if share < 1 else 1.0
+
+    return Estimate(value, 1 - above(1 - value), above(value))
+
+
+@cache
+def _student(freedom: int, confidence: float) -> float:
+    from scipy.special import stdtrit  # Here, so that an input error need not wait for SciPy.
+
+    return float(stdtrit(freedom, (1 + confidence) / 2))
 
 
 def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
-    """The mean and the half-width of its interval.
+    """The mean of one number from each replication, and the half-width of its t interval.
 
     NaN marks a replication in which the metric is undefined, and is left out. With fewer than
     two values there is no interval, and the half-width is NaN.
@@ -19,14 +173,5 @@ def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]
         return (float(sample[0]) if count else math.nan), math.nan
     if (sample == sample[0]).all():  # Summing would round three times 0.1 to a different mean.
         return float(sample[0]), 0.0
-    from scipy.special import stdtrit  # Here, so that an input error need not wait for SciPy.
-
-    quantile = stdtrit(count - 1, (1 + confidence) / 2)
-    return float(sample.mean()), float(quantile * sample.std(ddof=1) / math.sqrt(count))
-
-
-def paired(a: ArrayLike, b: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:
-    """The mean of a - b and its half-width, over the replications that both have."""
-    first, second = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    shared = min(len(first), len(second))
-    return interval(first[:shared] - second[:shared], confidence)
+    error = float(sample.std(ddof=1)) / math.sqrt(count)
+    return float(sample.mean()), _student(count - 1, confidence) * error

@@ -1,23 +1,25 @@
-"""The CSV files of a result: runs, summary, classes and comparisons."""
+"""The tables that sum a result up: runs, summary, classes, stations and comparisons."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from sim.experiment.axes import Column, point_labels
-from sim.experiment.comparisons import COMPARISON_COLUMNS, compare
+from sim.experiment.comparisons import COMPARISON_COLUMNS, Entry, compare
 from sim.experiment.folder import atomically
-from sim.experiment.metrics import CLASS_METRICS, Metrics
+from sim.experiment.histogram import Floats
+from sim.experiment.metrics import CLASS_METRICS, PERCENTILES, SUFFIXES
 from sim.experiment.parts import Parts
-from sim.experiment.statistics import interval
+from sim.experiment.pooling import DetailedPool, PointPool, Pool
+from sim.experiment.records import point_writer
+from sim.experiment.stations import STATION_SCHEMA
 from sim.inputs.spreadsheet import write_csv
 
 Row = Mapping[str, object]
-Samples = dict[str, NDArray[np.float64]]  # A metric's value in each replication.
+Summed = list[tuple[Row, Floats]]
+"""Rows that wait to be written: their other cells, and the numbers of their estimates."""
 
 
 def write_tables(
@@ -35,69 +37,58 @@ def write_tables(
     def keys(point: int) -> dict[str, object]:
         return {**point_labels(columns, point), "point": point}
 
-    samples: list[Samples] = []
+    firsts = (parts.outcome(point, 0).metrics for point in range(len(replications)))
+    metrics = list(dict.fromkeys(name for own in firsts for name in own if name != "tasks"))
+    class_metrics = CLASS_METRICS[1:]
+    summary: Summed = []
+    classes: Summed = []
+    entries: dict[int, Entry] = {}
 
-    def class_rows() -> Iterator[Row]:
-        """Reads each replication once, filling `samples` on the way."""
+    def entry(point: int, pool: PointPool) -> Entry:
+        return Entry(point, pool.sample(metric), pool.not_finished(), pool.loss_pays(metric))
+
+    def read_again(point: int) -> Entry:
+        """A percentile is compared by its histograms, too large to keep for every point."""
+        pool = PointPool(replications[point])
+        for replication in range(replications[point]):
+            pool.take(replication, parts.outcome(point, replication))
+        return entry(point, pool)
+
+    def run_rows(write_stations: Callable[[pa.Table, int], None]) -> Iterator[Row]:
+        """Reads each replication once, and pools it on the way."""
         for point, count in enumerate(replications):
-            overall, classes = _read_point(parts, point, count)
-            samples.append(overall)
-            for task, own in classes.items():
-                yield keys(point) | {"task": task} | _summarise(own)
+            pool, own = DetailedPool(count), keys(point)
+            for replication in range(count):
+                outcome = parts.outcome(point, replication)
+                pool.take(replication, outcome)
+                yield own | {"replication": replication} | outcome.metrics
+            is_overloaded = pool.sample("overloaded").estimate().value >= 0.5
+            station = pool.stations.most_overloaded() if is_overloaded else None
+            rest = {"replications": count, "overloaded_station": station}
+            summary.append(_summed(own | rest, pool, metrics))
+            for task, members in pool.class_pools().items():
+                classes.append(_summed(own | {"task": task}, members, class_metrics))
+            write_stations(pool.stations.table(), point)
+            if metric not in PERCENTILES:
+                entries[point] = entry(point, pool)
 
     key_names = list(keys(0))
-    write("classes", [*key_names, "task", *_with_intervals(CLASS_METRICS)], class_rows())
-
-    metrics = list(dict.fromkeys(name for own in samples for name in own))
-    runs = (
-        keys(point) | {"replication": replication} | _one_run(own, replication)
-        for point, own in enumerate(samples)
-        for replication in range(replications[point])
-    )
-    write("runs", [*key_names, "replication", *metrics], runs)
-
-    summaries = (
-        keys(point) | _summarise(own) | {"replications": replications[point]}
-        for point, own in enumerate(samples)
-    )
-    write("summary", [*key_names, *_with_intervals(metrics), "replications"], summaries)
+    with point_writer(folder / "stations.parquet", parts, STATION_SCHEMA, columns) as stations:
+        write("runs", [*key_names, "replication", "tasks", *metrics], run_rows(stations))
+    for name, summed, measured, before, after in (
+        ("summary", summary, metrics, [], ["replications", "overloaded_station"]),
+        ("classes", classes, class_metrics, ["task"], []),
+    ):
+        names = [one + suffix for one in measured for suffix in ("", *SUFFIXES)]
+        rows = ({**cells, **dict(zip(names, own.tolist(), strict=True))} for cells, own in summed)
+        write(name, [*key_names, *before, "tasks", *names, *after], rows)
 
     settings = [column.name for column in columns if not column.is_policy]
-    ranked = [own.get(metric, np.empty(0)) for own in samples]
-    rows = compare(columns, ranked, metric, higher_is_better)
-    write("comparisons", [*settings, *COMPARISON_COLUMNS], rows)
+    source = entries.__getitem__ if entries else read_again
+    comparisons = compare(columns, source, metric, higher_is_better)
+    write("comparisons", [*settings, *COMPARISON_COLUMNS], comparisons)
 
 
-def _read_point(parts: Parts, point: int, count: int) -> tuple[Samples, dict[str, Samples]]:
-    def blank() -> Samples:
-        return defaultdict(lambda: np.full(count, math.nan))
-
-    def fill(samples: Samples, replication: int, metrics: Metrics) -> None:
-        for name, value in metrics.items():
-            samples[name][replication] = value
-
-    overall = blank()
-    classes: dict[str, Samples] = defaultdict(blank)
-    for replication in range(count):
-        outcome = parts.outcome(point, replication)
-        fill(overall, replication, outcome.metrics)
-        for task, metrics in outcome.classes.items():
-            fill(classes[task], replication, metrics)
-    return overall, classes
-
-
-def _one_run(samples: Samples, replication: int) -> dict[str, object]:
-    row = {name: float(values[replication]) for name, values in samples.items()}
-    return {**row, "tasks": int(row["tasks"])}
-
-
-def _summarise(samples: Samples) -> dict[str, object]:
-    row: dict[str, object] = {}
-    for name, values in samples.items():
-        row[name], row[f"{name}_ci"] = interval(values)
-    return row | {"tasks": int(np.nansum(samples["tasks"]))}
-
-
-def _with_intervals(metrics: Iterable[str]) -> list[str]:
-    rest = (metric for metric in metrics if metric != "tasks")
-    return ["tasks", *(name for metric in rest for name in (metric, f"{metric}_ci"))]
+def _summed(cells: Row, pool: Pool, metrics: Sequence[str]) -> tuple[Row, Floats]:
+    numbers = [(one.value, one.half_width, one.low, one.high) for one in pool.estimates(metrics)]
+    return {**cells, "tasks": pool.tasks}, np.ravel(numbers)

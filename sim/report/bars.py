@@ -36,11 +36,15 @@ def policy_dots(
     styles: Mapping[str, PolicyStyle],
     limits: tuple[float, float] = (-math.inf, math.inf),
 ) -> None:
-    """A marker and its interval for each policy. Unlike bars, they need not start from zero."""
-    values = zip(names, np.asarray(means, float), np.asarray(half_widths, float), strict=True)
-    for row, (name, mean, half) in enumerate(values):
+    """A marker and its interval for each policy. Unlike bars, they need not start from zero.
+
+    `half_widths` is one row, or two for the lower and the upper halves.
+    """
+    halves = np.broadcast_to(np.asarray(half_widths, float), (2, len(names)))
+    values = zip(names, np.asarray(means, float), *halves, strict=True)
+    for row, (name, mean, below, above) in enumerate(values):
         style = styles[name]
-        ends = np.clip([mean - half, mean + half], *limits)
+        ends = np.clip([mean - below, mean + above], *limits)
         axes.plot(ends, [row, row], color=style.color, marker="|", lw=0.9)
         axes.plot(mean, row, color=style.color, marker=style.marker, markersize=4.5)
     name_rows(axes, names)

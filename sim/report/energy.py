@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from sim.report.bars import stacked_bars
 from sim.report.chart import Chart
+from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
 from sim.report.metrics import intervals_note, spans_decades
 from sim.report.style import INK, PAGE_IN, PALETTE, legend_above, new_figure, policy_handles
@@ -16,8 +17,9 @@ from sim.report.sweep import places
 from sim.report.wording import metric_scale, prefixed, time_scale
 
 MOST_BATTERIES = 12
-# Latency covers finished tasks only, so a point that sheds more than this is not like the others.
-MOST_SHED = 0.05
+# Losing tasks lowers latency and energy, so a point that sheds this much more than another is
+# not like it.
+MOST_SHED = 0.01
 
 _USES = {"compute_j": "Computing", "send_j": "Sending", "flight_j": "Flying", "idle_j": "Idle"}
 
@@ -40,8 +42,9 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     traced = []
     if across and (not sweep.line_axes or across.name.startswith(("policies", "objective"))):
         traced = [across]
-    columns = [energy, latency, f"{energy}_ci", f"{latency}_ci"]
-    table = folder.summary[columns].assign(sheds=folder.not_finished() > MOST_SHED)
+    columns = [f"{metric}{end}" for metric in (energy, latency) for end in ("", "_low", "_high")]
+    table = pd.concat([estimates(folder.summary, metric) for metric in (energy, latency)], axis=1)
+    table = table.set_axis(columns, axis=1).assign(lost=folder.not_finished())
     lines = {
         name: table.loc[[sweep.point({**line, **at}) for at in places(traced)]].dropna(
             subset=[energy, latency]
@@ -51,17 +54,19 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     shown = pd.concat(lines.values())
     if len(shown) < 2:
         return
+    most_lost = shown["lost"].min() + MOST_SHED
     x, y = metric_scale(energy, shown[energy]), metric_scale(latency, shown[latency])
     figure, (axes,) = new_figure(width_in=PAGE_IN if len(lines) > 9 else None, height_in=2.7)
     for name, rows in lines.items():
         style = sweep.styles[name]
-        at_x, at_y, half_x, half_y = (rows[columns] * ([x.factor, y.factor] * 2)).to_numpy().T
-        axes.hlines(at_y, np.maximum(at_x - half_x, 0), at_x + half_x, style.color, linewidth=0.7)
-        axes.vlines(at_x, np.maximum(at_y - half_y, 0), at_y + half_y, style.color, linewidth=0.7)
-        faces = ["white" if sheds else style.color for sheds in rows["sheds"]]
+        scaled = rows[columns].clip(lower=0) * np.repeat([x.factor, y.factor], 3)
+        at_x, left, right, at_y, bottom, top = scaled.to_numpy().T
+        axes.hlines(at_y, left, right, style.color, linewidth=0.7)
+        axes.vlines(at_x, bottom, top, style.color, linewidth=0.7)
+        faces = ["white" if lost > most_lost else style.color for lost in rows["lost"]]
         axes.scatter(at_x, at_y, 22, faces, marker=style.marker, edgecolors=style.color, zorder=3)
     handles = policy_handles(sweep.styles, linestyle="none") if sweep.line_axes else {}
-    rivals = shown if shown["sheds"].all() else shown[~shown["sheds"]]
+    rivals = shown[shown["lost"] <= most_lost]
     costs = rivals[[energy, latency]].to_numpy() * [x.factor, y.factor]
     front = costs[pareto_front(costs)]
     axes.step(*front.T, where="post", color=INK, linewidth=0.7, linestyle="--")
@@ -81,9 +86,8 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     caption += f", for each value of {traced[0].name}" if traced else ""
     caption += f", at {settings}" if settings else ""
     caption += f". No other point beats a ringed one on both. {intervals_note(folder)}"
-    if shown["sheds"].any():
-        caption += f" At hollow points over {100 * MOST_SHED:g} % of tasks never finished"
-        caption += "." if shown["sheds"].all() else ", so they are kept off the front."
+    if len(rivals) < len(shown):
+        caption += " Hollow points finish fewer tasks than another, so they are kept off the front."
     yield Chart("pareto", "Latency against energy", caption, figure)
 
 

@@ -1,8 +1,9 @@
 """Metrics against the swept value, with the intervals that the run worked out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from matplotlib.ticker import NullLocator
 
 from sim.report.bars import policy_dots, rows_height_in
 from sim.report.chart import Chart
+from sim.report.estimates import estimates
 from sim.report.folder import NOT_FINISHED, ResultFolder
 from sim.report.manifest import Axis
-from sim.report.style import PAGE_IN, legend_above, new_figure, policy_handles, shorten
+from sim.report.style import INK, PAGE_IN, legend_above, new_figure, policy_handles, shorten
 from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
 from sim.report.wording import (
     METRICS,
@@ -32,6 +34,8 @@ MOST_CATEGORIES = 30
 MOST_MARKERS = 14
 MOST_BANDS = 5  # More would blend into one colour, so their intervals are drawn as bars.
 
+_CROSSED = " A crossed point finishes fewer tasks than another policy, so it ranks last."
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -43,6 +47,13 @@ class Panel:
     place: Place = field(default_factory=dict)
     scale: str = ""
     """Panels that name the same scale share their unit and limits."""
+    crossed: Collection[int] = ()
+    """The points to mark as out of the running."""
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """A column for each point: its value, and the two ends of its interval."""
+        return estimates(self.table, self.metric).to_numpy().T
 
 
 def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
@@ -52,11 +63,14 @@ def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
         return
     settings = places(sweep.panel_axes)
     panels = [
-        Panel(folder.summary, metric, _panel_title(sweep, place), place, scale=metric)
+        Panel(
+            folder.summary, metric, _panel_title(sweep, place), place, metric, folder.losing_tasks
+        )
         for place in evenly(settings, MOST_PANELS)
     ]
     name = metric_scale(metric, []).name
     caption = f"{name} {_against(sweep)}. {intervals_note(folder)}"
+    caption += _CROSSED if len(folder.losing_tasks) else ""
     if len(panels) < len(settings):
         caption += f" The panels are {len(panels)} of the {len(settings)} settings that were run."
     yield Chart(_file_name(metric), name, caption, panel_figure(sweep, panels))
@@ -72,18 +86,21 @@ def class_charts(folder: ResultFolder) -> Iterator[Chart]:
     if len(counts) < 2 or folder.classes[metric].isna().all():
         return
     shown = counts.nlargest(MOST_PANELS).index
+    crossed = () if metric == "completion_rate" else folder.losing_tasks
     panels = [
         Panel(
             rows.set_index("point").reindex(folder.summary.index),
             metric,
             shorten(str(task), 28),
             scale=metric if metric == "completion_rate" else "",
+            crossed=crossed,
         )
         for task, rows in folder.classes.groupby("task", sort=False)
         if task in shown
     ]
     name = metric_scale(metric, []).name
     caption = f"{name} of each class of task{scope(folder.sweep)}. {intervals_note(folder)}"
+    caption += _CROSSED if len(crossed) else ""
     if len(shown) < len(counts):
         caption += f" These are the {len(shown)} most frequent of {len(counts)} classes."
     figure = panel_figure(folder.sweep, panels)
@@ -114,7 +131,7 @@ def intervals_note(folder: ResultFolder) -> str:
     sweep, replications = folder.sweep, folder.manifest.replications
     fewest = int(folder.summary["replications"].min())
     count = f"{fewest} to {replications}" if fewest < replications else replications
-    note = f"Means of {count} replications with 95 % t intervals."
+    note = f"Over {count} replications, with 95 % intervals."
     if replications == 1:
         note = "One replication, so there are no intervals."
     if len(sweep.lines) < sweep.line_count:
@@ -176,8 +193,10 @@ def panel_figure(sweep: Sweep, panels: Sequence[Panel]) -> Figure:
 
 def _draw_dots(axes: Axes, sweep: Sweep, panel: Panel, scale: Scale) -> None:
     points = [sweep.point({**panel.place, **line}) for line in sweep.lines.values()]
-    means, halves = _estimates(panel, points) * scale.factor
+    means, low, high = panel.values[:, points] * scale.factor
+    halves = [means - low, high - means]
     policy_dots(axes, list(sweep.lines), means, halves, sweep.styles, limits(panel.metric, scale))
+    _cross_out(axes, panel, points, means, np.arange(len(points)))
     axes.set_xlabel(scale.label)
     axes.locator_params(axis="x", nbins=4)
     axes.margins(x=0.08)
@@ -189,15 +208,17 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
     x = x[order] if across.is_numeric else np.arange(len(order))
     for rank, (name, line) in enumerate(sweep.lines.items()):
         points = [sweep.point({**panel.place, **line, across.name: at}) for at in order]
-        mean, half = _estimates(panel, points) * scale.factor
-        low, high = np.clip([mean - half, mean + half], *limits(panel.metric, scale))
+        mean, *ends = panel.values[:, points] * scale.factor
+        low, high = np.clip(ends, *limits(panel.metric, scale))
         style = sweep.styles[name]
         if not across.is_numeric:  # Nothing lies between categories, so no line joins them.
             beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)
             axes.plot(beside, mean, **style.dot)
             axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
+            _cross_out(axes, panel, points, beside, mean)
             continue
         axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_MARKERS), **style.line)
+        _cross_out(axes, panel, points, x, mean)
         if len(sweep.lines) > MOST_BANDS and len(x) <= MOST_MARKERS:
             axes.vlines(x, low, high, color=style.color, linewidth=0.6)
         else:
@@ -207,6 +228,13 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
         _tick_numbers(axes, x)
     else:
         _tick_categories(axes, [shorten(across.texts[at], 20) for at in order])
+
+
+def _cross_out(
+    axes: Axes, panel: Panel, points: Sequence[int], x: np.ndarray, y: np.ndarray
+) -> None:
+    if out := [at for at, point in enumerate(points) if point in panel.crossed]:
+        axes.plot(x[out], y[out], "x", color=INK, markersize=8, markeredgewidth=0.8, zorder=4)
 
 
 def _tick_numbers(axes: Axes, x: np.ndarray) -> None:
@@ -252,17 +280,9 @@ def _coordinates(axis: Axis) -> tuple[list[float], str]:
     return [float(label) * scale.factor for label in axis.labels], scale.label
 
 
-def _estimates(panel: Panel, points: Sequence[int]) -> np.ndarray:
-    """Two rows: the means, and the half-widths of their intervals."""
-    columns = (panel.table[name].to_numpy(float) for name in (panel.metric, f"{panel.metric}_ci"))
-    values: np.ndarray = np.array([column[list(points)] for column in columns])
-    values[~np.isfinite(values)] = np.nan
-    return values
-
-
 def _shown_values(sweep: Sweep, panel: Panel) -> np.ndarray:
     shown = places([*sweep.line_axes, *([sweep.across] if sweep.across else [])])
-    means: np.ndarray = _estimates(panel, [sweep.point({**panel.place, **at}) for at in shown])[0]
+    means: np.ndarray = panel.values[0, [sweep.point({**panel.place, **at}) for at in shown]]
     return means[~np.isnan(means)]
 
 

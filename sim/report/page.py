@@ -9,10 +9,12 @@ import jinja2
 import pandas as pd
 
 from sim.report.animation import animation
+from sim.report.cautions import coverage_warning, overload_warning, overloaded_stations
 from sim.report.chart import Chart
+from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
 from sim.report.style import COLUMN_IN
-from sim.report.verdict import Contest, contests, headline, overload_warning, ranking_scale
+from sim.report.verdict import Contest, contests, headline, lead_over, ranking_scale
 from sim.report.wording import few, metric_scale
 
 MOST_ROWS = 1000
@@ -23,6 +25,8 @@ _UNLESS_ZERO = (
     "drop_rate",
     "lost_rate",
     "unfinished_rate",
+    "no_server_rate",
+    "coverage_wait_s",
     "throughput_per_s",
     "peak_utilisation",
     "energy_per_task_j",
@@ -60,7 +64,11 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
         tasks=int(summary["tasks"].sum()),
         headline=headline(folder, results),
         warning=overload_warning(folder),
-        overloaded=[folder.sweep.describe(folder.sweep.place(at)) for at in folder.overloaded],
+        overloaded=[
+            ": ".join(filter(None, (folder.sweep.describe(folder.sweep.place(point)), station)))
+            for point, station in overloaded_stations(folder).items()
+        ],
+        coverage=coverage_warning(folder),
         winners=_winners(folder, results) if results else None,
         figures=[
             {
@@ -83,20 +91,22 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
 
 def _winners(folder: ResultFolder, results: Sequence[Contest]) -> Table:
     axes = [axis for axis in folder.sweep.axes if not axis.is_policy]
-    values, half_widths = folder.summary[folder.metric], folder.summary[f"{folder.metric}_ci"]
+    values = estimates(folder.summary, folder.metric).to_numpy()
     scale = ranking_scale(folder)
     lead = scale.of_differences()
 
     def row(contest: Contest) -> list[str]:
         runner_up, close = contest.measured[0], [rival.name for rival in contest.within_noise]
         beyond_noise = f"not against {few(close)}" if close else "yes"
+        if contest.is_won and contest.is_negligible:
+            beyond_noise += ", but negligible"
         return [
             *folder.sweep.texts(contest.best_point, axes),
             f"{contest.best} (tie)" if contest.tied else contest.best,
-            runner_up.name,
+            f"{runner_up.name} (finishes fewer)" if runner_up.finishes_fewer else runner_up.name,
             beyond_noise if folder.manifest.replications > 1 else "cannot tell",
-            scale.number(values[contest.best_point], half_widths[contest.best_point]),
-            lead.number(runner_up.gap, runner_up.gap_ci),
+            scale.bounded(*values[contest.best_point]),
+            lead.number(lead_over(folder, runner_up), runner_up.difference_ci),
         ]
 
     header = [*(axis.name for axis in axes), "Best", "Runner-up", "More than noise?"]
@@ -107,7 +117,7 @@ def _winners(folder: ResultFolder, results: Sequence[Contest]) -> Table:
 def _estimates(
     folder: ResultFolder, table: pd.DataFrame, metrics: Sequence[str], by: str | None = None
 ) -> Table:
-    """Rows of a result table with each mean beside its interval, the ranking metric first."""
+    """Rows of a result table with each value beside its interval, the ranking metric first."""
     axes, shown = folder.sweep.axes, table.head(MOST_ROWS)
     names = [folder.sweep.texts(point, axes) for point in shown["point"]]
     columns = {by.capitalize(): [str(name) for name in shown[by]]} if by else {}
@@ -115,7 +125,9 @@ def _estimates(
     for metric in dict.fromkeys([folder.metric, *metrics]):
         if metric in shown and table[metric].notna().any():
             scale = metric_scale(metric, [table[metric].median()])
-            columns[scale.label] = list(map(scale.number, shown[metric], shown[f"{metric}_ci"]))
+            columns[scale.label] = [
+                scale.bounded(*row) for row in estimates(shown, metric).to_numpy()
+            ]
     rows = [[*own, *cells] for own, *cells in zip(names, *columns.values(), strict=True)]
     header = [*(axis.name for axis in axes), *columns]
     return Table(header, rows, len(axes) + bool(by), len(table))

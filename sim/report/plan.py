@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from sim.report.style import (
@@ -37,8 +38,8 @@ def plan_figure(
 ) -> Figure:
     """Every value that was tried against the target, and under it each policy's answer.
 
-    `probes` has the columns `policy value mean ci replications`, and `answers` has
-    `policy status value low high`. Values are in `unit`, and the metric is in SI units.
+    `probes` has the columns `policy value mean mean_low mean_high too_many_lost`, and
+    `answers` has `policy status value low high`. Values are in `unit`, and the metric in SI units.
     """
     styles = policy_styles(map(str, [*answers["policy"], *probes["policy"]]))
     across = Scale(setting_name(varied), unit or "")
@@ -49,12 +50,16 @@ def plan_figure(
     figure, (tried, found) = new_figure(
         2, height_in=2.5 + answers_in, height_ratios=[1.9, answers_in], sharex=True
     )
+    marks: dict[str, Artist] = {}
     for policy, rows in probes.sort_values("value").groupby("policy", sort=False):
         x, style = rows["value"] * across.factor, styles[str(policy)]
-        mean, half = rows[["mean", "ci"]].to_numpy(float).T * up.factor
+        mean, *ends = rows[["mean", "mean_low", "mean_high"]].to_numpy(float).T * up.factor
         tried.plot(x, mean, **style.line)
-        ends = np.clip([mean - half, mean + half], *limits(metric, up))
-        tried.vlines(x, ends[0], ends[1], color=style.color, linewidth=0.7)
+        low, high = np.clip(ends, *limits(metric, up))
+        tried.vlines(x, low, high, color=style.color, linewidth=0.7)
+    if len(lost := probes[probes["too_many_lost"]]):
+        at = lost["value"] * across.factor, lost["mean"] * up.factor
+        (marks["too many tasks lost"],) = tried.plot(*at, "x", color=INK, ms=8, mew=0.8)
     level = tried.axhline(target * up.factor, color=INK, linestyle="--", linewidth=0.7)
     tried.set_ylabel(up.label)
 
@@ -74,5 +79,5 @@ def plan_figure(
     if (probes["value"] % 1 == 0).all() and across.factor == 1:
         found.locator_params(axis="x", integer=True)
     goal = f"target {target * up.factor:g} {up.unit}".strip()
-    legend_above(figure, policy_handles(styles) | {goal: level})
+    legend_above(figure, policy_handles(styles) | {goal: level} | marks)
     return figure

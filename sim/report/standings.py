@@ -1,6 +1,5 @@
 """The table that `sagsim run` prints: which policy won, and whether by more than noise."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sim.report.cautions import coverage_warning, overload_warning
+from sim.report.estimates import estimates
 from sim.report.folder import NOT_FINISHED, ResultFolder
-from sim.report.verdict import Contest, contests, headline, overload_warning
+from sim.report.verdict import Contest, contests, headline
 from sim.report.wording import metric_scale
 
 MOST_ROWS = 60
@@ -33,18 +34,24 @@ def print_standings(path: Path) -> None:
     console = Console(markup=False, emoji=False, highlight=False)  # Names are printed as they are.
     if not console.is_terminal:
         console.width = 200
-    basis = f"mean of {count} replications ± 95 % interval" if count > 1 else "one replication"
+    basis = f"{count} replications (95 % interval)" if count > 1 else "one replication"
     console.print(f"{folder.manifest.name}: {basis}", style="bold", soft_wrap=True)
     console.print(_table(folder, settings))
     cut_short = f"Showing {shown} of {size:,} rows; summary.csv has all." if shown < size else ""
-    for sentence in filter(None, (cut_short, headline(folder, results), overload_warning(folder))):
+    cautions = overload_warning(folder), coverage_warning(folder)
+    for sentence in filter(None, (cut_short, headline(folder, results), *cautions)):
         console.print(sentence, soft_wrap=True)
 
 
 def _marks(contest: Contest, replications: int) -> Marks:
-    close = {rival.point for rival in contest.within_noise if replications > 1 or not rival.gap}
+    close = {one.point for one in contest.within_noise if replications > 1 or not one.difference}
     lead = "wins" if contest.is_won else "tie" if close else "leads" if contest.measured else ""
-    others = {rival.point: "tie" if rival.point in close else "" for rival in contest.rivals}
+    if contest.is_negligible and not close:
+        lead = "negligible lead"
+    others = {
+        rival.point: "finishes fewer" if rival.finishes_fewer else "tie" * (rival.point in close)
+        for rival in contest.rivals
+    }
     return {contest.best_point: lead, **others}
 
 
@@ -53,6 +60,7 @@ def _table(folder: ResultFolder, settings: Sequence[Marks]) -> Table:
     energy = ["energy_per_task_j"] if folder.metric == "cost" else []
     beside = filter(folder.ever, ("latency_mean_s", *energy, *NOT_FINISHED))
     scales = {name: metric_scale(name, summary[name]) for name in (folder.metric, *beside)}
+    ranked = estimates(summary, folder.metric).to_numpy()
     conditions = [axis for axis in sweep.axes if not axis.is_policy]
     policies = [axis for axis in sweep.axes if axis.is_policy]
     names = {
@@ -76,8 +84,9 @@ def _table(folder: ResultFolder, settings: Sequence[Marks]) -> Table:
             cells = ["" if rank else text for text in sweep.texts(point, conditions)]
             cells += [names[point]] if policies else []
             for name, scale in scales.items():
-                half_width = summary[f"{name}_ci"][point] if name == folder.metric else math.nan
-                cells.append(scale.number(summary[name][point], half_width))
+                is_ranked = name == folder.metric
+                value = summary[name][point]
+                cells.append(scale.bounded(*ranked[point]) if is_ranked else scale.number(value))
             notes = filter(None, (mark, "overloaded" if point in folder.overloaded else ""))
             style = "bold" if mark == "wins" else None
             table.add_row(*map(Text, cells), ", ".join(notes), style=style)

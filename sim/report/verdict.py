@@ -8,8 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
 from sim.report.wording import Scale, few, in_sentence, listed, metric_scale
+
+_PERCENT = Scale("", "%", 100)
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,14 @@ class Rival:
 
     name: str
     point: int
-    gap: float
-    """Behind the best, in the metric's own unit. NaN if the metric is undefined for it."""
-    gap_ci: float
+    difference: float
+    """The best's metric minus its own. NaN if the metric is undefined for it."""
+    difference_ci: float
     beaten: bool
     """By more than noise."""
+    negligible: bool
+    finishes_fewer: bool
+    """It is out of the running, whatever its metric."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,11 @@ class Contest:
 
     @property
     def measured(self) -> list[Rival]:
-        return [rival for rival in self.rivals if not math.isnan(rival.gap)]
+        return [one for one in self.rivals if one.finishes_fewer or not math.isnan(one.difference)]
+
+    @property
+    def contenders(self) -> list[Rival]:
+        return [rival for rival in self.measured if not rival.finishes_fewer]
 
     @property
     def within_noise(self) -> list[Rival]:
@@ -44,22 +54,32 @@ class Contest:
 
     @property
     def tied(self) -> list[str]:
-        """The policies with exactly the best's mean."""
-        return [rival.name for rival in self.rivals if rival.gap == 0]
+        """The policies with exactly the best's value."""
+        return [rival.name for rival in self.contenders if rival.difference == 0]
 
     @property
     def is_won(self) -> bool:
         return bool(self.measured) and not self.within_noise
+
+    @property
+    def is_negligible(self) -> bool:
+        return any(rival.negligible and rival.difference for rival in self.contenders)
 
 
 def contests(comparisons: pd.DataFrame) -> list[Contest]:
     rivals: dict[tuple[str, int], list[Rival]] = defaultdict(list)
     rows: list[Any] = comparisons.to_dict("records")
     for row in rows:
-        gap = abs(row["difference"]), row["difference_ci"]
-        rival = Rival(row["other"], row["other_point"], *gap, row["beyond_noise"])
+        given = ("other", "other_point", "difference", "difference_ci", "beyond_noise")
+        flags = (row.get(name, False) for name in ("negligible", "finishes_fewer"))  # Not format 1.
+        rival = Rival(*(row[name] for name in given), *flags)
         rivals[row["best"], row["best_point"]].append(rival)
     return [Contest(*best, own) for best, own in rivals.items()]
+
+
+def lead_over(folder: ResultFolder, rival: Rival) -> float:
+    """Negative where the best policy is behind on the metric itself."""
+    return (rival.difference if folder.manifest.higher_is_better else -rival.difference) + 0.0
 
 
 def ranking_scale(folder: ResultFolder) -> Scale:
@@ -67,7 +87,13 @@ def ranking_scale(folder: ResultFolder) -> Scale:
 
 
 def headline(folder: ResultFolder, results: Sequence[Contest]) -> str:
-    """The outcome in a sentence or two."""
+    """The outcome in a few sentences."""
+    results = [contest for contest in results if contest.measured]
+    sentences = _outcome(folder, results), _losers(folder, results), _costly_leads(folder, results)
+    return " ".join(filter(None, sentences))
+
+
+def _outcome(folder: ResultFolder, results: Sequence[Contest]) -> str:
     values, scale = folder.summary[folder.metric], ranking_scale(folder)
     name = in_sentence(scale.name)
     if not folder.summary["tasks"].any():
@@ -75,9 +101,8 @@ def headline(folder: ResultFolder, results: Sequence[Contest]) -> str:
     if not folder.has(folder.metric):
         return f"No task finished, so there is no {name} to compare."
     if folder.sweep.size == 1:
-        half_width = folder.summary[f"{folder.metric}_ci"].iloc[0]
-        return f"The {name} is {scale.quantity(values.iloc[0], half_width)}."
-    results = [contest for contest in results if contest.measured]
+        (only,) = estimates(folder.summary, folder.metric).to_numpy()
+        return f"The {name} is {scale.bounded(*only, with_unit=True)}."
     if not results:
         lowest, highest = (
             scale.quantity(values[point]) + folder.sweep.where(point).removeprefix(",")
@@ -85,15 +110,20 @@ def headline(folder: ResultFolder, results: Sequence[Contest]) -> str:
         )
         return f"The {name} ranges from {lowest} to {highest}."
     best = f"the {'highest' if folder.manifest.higher_is_better else 'lowest'} {name}"
+    if len(results) == 1 and not results[0].contenders:
+        return f"{results[0].best} is best."
+    if len(folder.losing_tasks):
+        best += " of those that finish the most tasks"
     if all(contest.tied for contest in results):
         if len(results) > 1:
             return f"At each of the {len(results)} settings, policies tie for {best}."
         return f"{few([results[0].best, *results[0].tied])} tie for {best}."
     if folder.manifest.replications == 1:
         leaders = _leaders([one for one in results if not one.tied], len(results), best)
-        return f"{leaders}. One replication cannot tell a lead from noise; run five or more."
+        advice = "One replication cannot tell a lead from noise; run five or more."
+        return f"{leaders}.{_negligible(results)} {advice}"
     if len(results) == 1:
-        return _one_setting(results[0], best, scale)
+        return _one_setting(folder, results[0], best)
     won = [contest for contest in results if contest.is_won]
     if not won:
         beaten = Counter(rival.name for one in results for rival in one.rivals if rival.beaten)
@@ -102,29 +132,62 @@ def headline(folder: ResultFolder, results: Sequence[Contest]) -> str:
         return f"{none} Beaten by more than noise: {losers}." if beaten else none
     rest = len(results) - len(won)
     undecided = f" At the other {rest} the lead is within noise." if rest else ""
-    return f"{_leaders(won, len(results), f'{best}, by more than noise,')}.{undecided}"
+    leaders = _leaders(won, len(results), f"{best}, by more than noise,")
+    return f"{leaders}.{_negligible(won)}{undecided}"
 
 
-def overload_warning(folder: ResultFolder) -> str:
-    """Empty unless some point is overloaded."""
-    count, size = len(folder.overloaded), folder.sweep.size
-    if not count:
-        return ""
-    return (
-        f"The system is overloaded{f' at {count:,} of {size:,} sweep points' * (size > 1)}: work "
-        "reaches a station faster than it is served, so tasks are shed or latency grows with the "
-        "length of the run."
-    )
-
-
-def _one_setting(contest: Contest, best: str, scale: Scale) -> str:
-    closest = (contest.within_noise or contest.measured)[0]
-    gap = scale.of_differences().quantity(closest.gap, closest.gap_ci)
-    lead = f"It leads {closest.name} by {gap}."
+def _one_setting(folder: ResultFolder, contest: Contest, best: str) -> str:
+    closest = (contest.within_noise or contest.contenders)[0]
+    ahead = lead_over(folder, closest)
+    size = ranking_scale(folder).of_differences().quantity(abs(ahead), closest.difference_ci)
+    lead = f"It {'trails' if ahead < 0 else 'leads'} {closest.name} by {size}"
+    lead += " in the replications where both have a value" if ahead < 0 else ""
     if contest.is_won:
-        return f"{contest.best} has {best}, by more than noise. {lead}"
+        lead += ", which is negligible" if closest.negligible else ""
+        return f"{contest.best} has {best}, by more than noise. {lead}."
     close = few([rival.name for rival in contest.within_noise])
-    return f"{contest.best} has {best}, but cannot be told apart from {close}. {lead}"
+    return f"{contest.best} has {best}, but cannot be told apart from {close}. {lead}."
+
+
+def _negligible(led: Sequence[Contest]) -> str:
+    count = sum(contest.is_negligible for contest in led)
+    where = f" at {count:,} of these" if count < len(led) else ""
+    return f" The lead is negligible{where}." if count else ""
+
+
+def _losers(folder: ResultFolder, results: Sequence[Contest]) -> str:
+    """Why some policies are out of the running, whatever their metric."""
+    out = [(one, rival) for one in results for rival in one.rivals if rival.finishes_fewer]
+    if not out:
+        return ""
+    scale, finished = ranking_scale(folder), 1 - folder.not_finished()
+    name = in_sentence(scale.name)
+    why = f"Losing tasks can lower {name}, so a policy that finishes fewer than another ranks last"
+    if len(results) > 1:
+        counts = Counter(rival.name for _, rival in out).most_common()
+        return f"{why}: {few([f'{own} at {count:,}' for own, count in counts])} of the settings."
+    contest, rival = out[0]
+    shares = [f"{one.name} finishes {_PERCENT.quantity(finished[one.point])}" for _, one in out]
+    against = f"against {_PERCENT.quantity(finished[contest.best_point])} for {contest.best}"
+    sentence = f"{why}: {few(shares)} of its tasks, {against}."
+    if ahead := 0 if math.isnan(rival.difference) else lead_over(folder, rival):
+        size = scale.of_differences().quantity(abs(ahead), rival.difference_ci)
+        sentence += f" Where both have a value, the {name} of {rival.name} is {size} "
+        sentence += "higher." if ahead > 0 else "lower."
+    return sentence
+
+
+def _costly_leads(folder: ResultFolder, results: Sequence[Contest]) -> str:
+    """Where the best finishes over a point fewer tasks than a rival, and keeps its place."""
+    if folder.metric == "completion_rate":
+        return ""
+    lost = defaultdict(float, folder.not_finished().to_dict())
+    count = sum(
+        any(lost[one.best_point] - lost[rival.point] > 0.01 for rival in one.rivals)
+        for one in results
+    )
+    where = f" at {count:,} of the settings" if len(results) > 1 else ""
+    return f"The leader finishes fewer tasks than another policy{where}." if count else ""
 
 
 def _leaders(led: Sequence[Contest], settings: int, best: str) -> str:

@@ -25,6 +25,8 @@ METRICS = {
     "late_rate": "Tasks late",
     "lost_rate": "Tasks lost",
     "unfinished_rate": "Tasks unfinished",
+    "no_server_rate": "Tasks with no server",
+    "coverage_wait_s": "Wait for coverage",
     "throughput_per_s": "Throughput",
     "peak_utilisation": "Peak utilisation",
     "fairness": "Fairness",
@@ -65,24 +67,41 @@ class Scale:
         if not math.isfinite(value):
             return "–"
         value, half_width = value * self.factor, half_width * self.factor
-        digits = _decimals(value, significant=3)
-        if self.unit == "%":  # Never round a few misses to 100 %, or a few losses to 0 %.
-            digits = max(1, _decimals(round(min(abs(value), abs(100 - value)), 6), significant=1))
-        if half_width > 0 and math.isfinite(half_width):
-            digits = max(digits, min(_decimals(half_width, significant=1), digits + 1))
-            if self.unit != "%":
-                digits = min(digits, _decimals(half_width, significant=3))
-        form = f",.{digits}f" if digits <= 7 else ".3g"
-        if not math.isfinite(half_width):
-            return f"{value:{form}}"
-        return f"{value:{form}} ± {half_width:{form}}"
+        digits = self._digits(value, half_width)
+        if not 0 < half_width < math.inf:
+            return _shown(value, digits)
+        shown = max(digits, _decimals(half_width, significant=1))  # Never as ± 0.
+        return f"{_shown(value, digits)} ± {_shown(half_width, shown)}"
 
     def quantity(self, value: float, half_width: float = math.nan) -> str:
         """The same with its unit, for a sentence."""
         return f"{self.number(value, half_width)} {self.unit}".rstrip()
 
+    def bounded(self, value: float, low: float, high: float, *, with_unit: bool = False) -> str:
+        """A value with the ends of its interval, which need not lie evenly about it."""
+        if not (math.isfinite(value) and low < high):
+            return self.quantity(value) if with_unit else self.number(value)
+        value, low, high = (self.factor * one for one in (value, low, high))
+        digits = max(self._digits(value, (high - low) / 2), _decimals(high - low, significant=1))
+        middle = f"{_shown(value, digits)} {self.unit * with_unit}".rstrip()
+        return f"{middle} ({_shown(low, digits)} to {_shown(high, digits)})"
+
+    def _digits(self, value: float, half_width: float) -> int:
+        digits = _decimals(value, significant=3)
+        if self.unit == "%":  # Never round a few misses to 100 %, or a few losses to 0 %.
+            digits = max(1, _decimals(round(min(abs(value), abs(100 - value)), 6), significant=1))
+        if 0 < half_width < math.inf:
+            digits = max(digits, min(_decimals(half_width, significant=1), digits + 1))
+            if self.unit != "%":
+                digits = min(digits, _decimals(half_width, significant=3))
+        return digits
+
     def of_differences(self) -> "Scale":
         return Scale("Lead", "points" if self.unit == "%" else self.unit, self.factor)
+
+
+def _shown(value: float, digits: int) -> str:
+    return f"{value:,.{digits}f}" if digits <= 7 else f"{value:.3g}"
 
 
 def _decimals(value: float, significant: int) -> int:

@@ -82,7 +82,7 @@ def test_least_bandwidth_for_a_latency_on_two_workers(capsys):
     ("between", "status", "expected"),
     [
         (["1", "4"], 0, "meets the target from 1 to 4"),
-        (["8", "20"], 0, "cannot meet the target from 8 to 20; the best is 62.5 ± 0.0 % at 8"),
+        (["8", "20"], 0, "cannot meet the target from 8 to 20; the best is 62.5 % at 8"),
         (["1.5", "20"], 2, "--vary: terminals.camera.count: expected a whole number"),
     ],
 )
@@ -105,11 +105,31 @@ def test_a_response_that_is_not_monotonic(capsys):
     assert "not monotonic: of the values tried, it meets the target only at 3, 5 and 7" in out
 
 
-@pytest.mark.parametrize("target, note", [("1s", "50.00% of tasks"), ("22ms", None)])
-def test_a_latency_met_by_dropping_tasks_is_pointed_out(capsys, target, note):
-    # Five tasks finish in time, whatever their number; three have a mean of 20 ms.
-    task = {"server_time": "10 ms", "deadline": "55 ms"}
-    scenario = bursts(task, on_late="abort", metric="latency_mean_s")
-    words = ["--vary", COUNT, "--between", "1", "10", "--target", target, "--no-report"]
-    out = planned(capsys, scenario, *words, "--max-replications=5")[1]
-    assert note in out if note else "up to 3" in out and "leaves out" not in out
+def aborting(**rest):
+    """Five tasks of each burst finish, in 10 to 50 ms, and the rest are aborted."""
+    return bursts({"server_time": "10 ms", "deadline": "55 ms"}, on_late="abort", **rest)
+
+
+@pytest.mark.parametrize(
+    ("settings", "target", "most"),
+    [
+        ({"metric": "latency_mean_s"}, "1 s", 5),
+        ({"metric": "latency_mean_s"}, "20 ms", 3),
+        ({"metric": "latency_p95_s"}, "1 s", 5),
+        ({"metric": "latency_p50_s"}, "1 s", 10),  # The median task of ten still finishes.
+        ({"metric": "latency_p50_s"}, "40 ms", 7),  # It is the fourth of seven.
+        ({"objective": {"latency": "1/s"}}, 1000, 5),
+        # Of n tasks, n - 5 miss at the price that the user set.
+        ({"objective": {"missed": 1}}, 0.5, 10),
+    ],
+)
+def test_an_unfinished_task_counts_against_the_target(settings, target, most):
+    found = plan(aborting(**settings), COUNT, (1, 12), target, max_replications=5, workers=1)
+    assert list(found.answers["value"]) == [most]
+
+
+def test_the_answer_says_that_lost_tasks_set_the_limit(capsys):
+    words = ["--vary", COUNT, "--between", "1", "10", "--target", "1s", "--no-report"]
+    out = planned(capsys, aborting(metric="latency_mean_s"), *words)[1]
+    assert "up to 5, giving 0.0300 s" in out
+    assert "At 6, 16.7 % of tasks do not finish: too many" in out

@@ -32,7 +32,7 @@ def test_says_who_won_and_gives_each_run_its_own_folder(study, capsys):
     for _ in range(2):
         status, out, _ = ran(capsys, study)
     assert status == 0
-    assert re.search(r"35/s +edf +[\d.]+ ± [\d.]+ .* wins", out)
+    assert re.search(r"35/s +edf +[\d.]+ \([\d.]+ to [\d.]+\) .* wins", out)
     assert "edf has the highest completion rate, by more than noise, at 2 of 2 settings." in out
     assert "overloaded" not in out
     assert len(list(Path("results/study").glob("*/summary.csv"))) == 2

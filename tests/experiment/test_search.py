@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 from sim.experiment.grid import Grid, parse_target
-from sim.experiment.search import Search, Status
+from sim.experiment.search import Reading, Search, Status
+from sim.experiment.statistics import Sample
 from sim.inputs.errors import InputError
+
+
+def reading(values):
+    return Reading(Sample.of_values(values))
 
 
 def searched(response, target=0.5, noise=0.0, seed=0, higher=True, steps=100, width=2):
@@ -15,7 +20,7 @@ def searched(response, target=0.5, noise=0.0, seed=0, higher=True, steps=100, wi
     for wanted in search.run():
         for place, count in wanted.items():
             own = np.random.default_rng([seed, 1, place]).normal(size=80)
-            search.samples[place] = list(response(place) + noise * (shared + own)[:count])
+            search.samples[place] = reading(response(place) + noise * (shared + own)[:count])
     return search
 
 
@@ -50,6 +55,18 @@ def test_says_when_there_is_no_single_crossing(response, noise, status):
     assert (crossing.status, crossing.meets) == (status, None)
 
 
+def test_replications_are_spent_before_the_answer_is_unclear():
+    # Both ends fail, and the peak between them is within the noise of five runs but not of eighty.
+    def hump(place):
+        return 0.56 if place == 50 else 0.1
+
+    for seed in range(10):
+        assert searched(hump, noise=0.08, seed=seed).crossing().status is Status.NOT_MONOTONIC
+    flat = searched(lambda x: 0.5, noise=0.1)
+    assert flat.crossing().status is Status.UNCLEAR
+    assert {len(sample) for sample in flat.samples.values()} == {80}
+
+
 def test_reports_a_turn_that_does_not_cross_the_target():
     crossing = searched(lambda x: 1 - abs(x - 25) / 101).crossing()
     assert (crossing.status, crossing.meets, crossing.monotonic) == (Status.FOUND, 75, False)
@@ -79,7 +96,7 @@ def test_rare_bad_runs_do_not_make_the_answer_too_hopeful():
         for wanted in search.run():
             for place, count in wanted.items():
                 share = np.where(is_bad & (place >= 10) | (place >= 30), 0.5, 1.0)
-                search.samples[place] = list(share[:count])
+                search.samples[place] = reading(share[:count])
         answers.append(search.crossing().meets)
     assert set(answers) == {9}
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from scipy import stats
 
 from sim.experiment import records
 from sim.experiment.api import simulate
@@ -43,17 +42,17 @@ def test_tables_agree_with_the_task_rows(study):
     assert summary.iloc[:, :2].to_numpy().tolist() == labels
     assert tasks.iloc[:, :2].drop_duplicates().to_numpy().tolist() == labels
     assert list(summary["tasks"]) == list(tasks.groupby("point").size())
-    half_widths = runs["rate"].groupby("point").sem() * stats.t.ppf(0.975, 3)
-    assert list(summary["completion_rate_ci"]) == pytest.approx(list(half_widths))
+    pooled = tasks.groupby("point")["on_time"].mean()
+    assert list(summary["completion_rate"]) == pytest.approx(list(pooled))
 
-    by_class = tasks.groupby(["point", "task", "replication"], observed=True)["on_time"].mean()
-    expected = by_class.groupby(["point", "task"], observed=True).mean().to_dict()
+    by_class = tasks.groupby(["point", "task"], observed=True)["on_time"].mean()
+    expected = by_class.to_dict()
     found = results.classes.set_index(["point", "task"])["completion_rate"].to_dict()
     assert found == pytest.approx(expected)
 
     first = results.comparisons.iloc[0]
     assert (first[RATE], first["best"], first["other"]) == (35, "edf", "fcfs")
-    assert first["difference"] == pytest.approx((runs["rate"][2] - runs["rate"][0]).mean())
+    assert first["difference"] == pytest.approx(pooled[2] - pooled[0])
     assert first["beyond_noise"]
 
 

@@ -2,19 +2,36 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
-from sim.experiment.axes import Column
-from sim.experiment.comparisons import compare
-from sim.experiment.statistics import interval, paired
+from sim.experiment.comparisons import Entry, contest
+from sim.experiment.histogram import histogram_of, merged, percentiles_leaving_out
+from sim.experiment.statistics import Kind, Sample, interval
 
-POLICY = Column("policies.scheduler", ["a", "b", "c"], ["a", "b", "c"], None, is_policy=True)
-LOAD = Column("load", [1, 2], ["1", "2"], None, is_policy=False)
+
+def share(hits, tasks):
+    hits, tasks = np.broadcast_arrays(np.array(hits, float), np.array(tasks, float))
+    return Sample.of_ratio(Kind.SHARE, hits, tasks, len(hits))
+
+
+def entry(point, values, lost=0):
+    """Runs of 1,000 tasks, of which `lost` did not finish."""
+    lost = np.broadcast_to(lost, len(values))
+    return Entry(point, Sample.of_values(values), share(lost, 1000), loss_pays=True)
+
+
+def rows(entries, higher_is_better=False, column="beyond_noise"):
+    return [(best, other, own[column]) for best, other, own in contest(entries, higher_is_better)]
 
 
 def test_interval_matches_a_t_table():
     # t(0.975, 4) = 2.776445, and the standard error of 1..5 is sqrt(1/2).
-    assert interval([1, 2, 3, 4, 5]) == pytest.approx((3, 2.776445 * math.sqrt(0.5)))
+    half = 2.776445 * math.sqrt(0.5)
+    assert interval([1, 2, 3, 4, 5]) == pytest.approx((3, half))
+    found = Sample.of_values([1, 2, 3, math.nan, 4, 5]).estimate()
+    assert found == pytest.approx((3, 3 - half, 3 + half))
 
 
 def test_interval_of_too_few_or_equal_values():
@@ -26,26 +43,87 @@ def test_interval_of_too_few_or_equal_values():
 def test_paired_matches_scipy():
     a, b = np.random.default_rng(1).normal(size=(2, 9))
     low, high = stats.ttest_rel(a, b).confidence_interval()
-    assert paired(a, b) == pytest.approx(((low + high) / 2, (high - low) / 2))
+    found = Sample.of_values(a).minus(Sample.of_values(b))
+    assert found == pytest.approx(((low + high) / 2, (high - low) / 2))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.lists(st.floats(0, 1e6) | st.floats(1, 1.02), min_size=1, max_size=40),
+        min_size=2,
+        max_size=4,
+    )
+)
+def test_percentiles_of_histograms_are_within_one_percent(runs):
+    histograms = [histogram_of(np.sort(run)) for run in runs]
+    found = percentiles_leaving_out(histograms, [0.5, 0.99], np.zeros(len(runs)))
+    sets = [runs, *(runs[:at] + runs[at + 1 :] for at in range(len(runs)))]
+    exact = [np.quantile(np.concatenate(own), [0.5, 0.99]) for own in sets]
+    assert pytest.approx(np.array(exact), rel=1 / 128, abs=1e-300) == found.T
+    assert (merged(histograms) == histogram_of(np.sort(np.concatenate(runs)))).all()
+
+
+@pytest.mark.parametrize("missed", [0.7, 0.1, 0.007, 0.002, 0.0005])
+def test_a_share_is_covered_when_misses_come_in_clusters(missed):
+    rng, covered, widths, plain = np.random.default_rng(3), 0, [], []
+    for _ in range(300):
+        # Each of 60 stretches of 12 tasks is missed whole or not at all.
+        hits = 720 - 12 * rng.binomial(60, missed, 5)
+        _, low, high = share(hits, 720).estimate()
+        assert 0 <= low < high <= 1
+        covered += low <= 1 - missed <= high
+        widths.append(high - low)
+        plain.append(2 * interval(hits / 720)[1])
+    assert covered >= 270
+    assert missed < 0.1 or np.median(widths) < 1.3 * np.median(plain)
+
+
+def test_runs_that_agree_by_chance_still_have_an_interval():
+    _, low, high = share([7] * 5, 10).estimate()
+    assert low < 0.7 < high
+    assert share([10] * 5, 10).minus(share([10] * 5, 10))[1] > 0
+
+
+@pytest.mark.parametrize(("policies", "lost"), [(2, 0), (5, 0), (10, 0), (2, 200)])
+def test_equal_policies_are_seldom_told_apart(policies, lost):
+    rng, studies, marked = np.random.default_rng(policies), 400, 0
+    for _ in range(studies):
+        entries = [
+            entry(at, rng.normal(10, 1, 5), rng.normal(lost, lost / 5, 5).round())
+            for at in range(policies)
+        ]
+        marked += any(beaten for *_, beaten in rows(entries))
+    assert marked <= 0.075 * studies  # 5 %, and the noise of this many studies.
 
 
 def test_a_steady_lead_is_beyond_noise_although_the_intervals_overlap():
-    a, b, c = [1.0, 5.0, 9.0], [1.1, 5.11, 9.09], [3.0, 2.0, 9.5]
-    rows = list(compare([POLICY], [a, b, c], "m", higher_is_better=True))
-    assert [(r["best"], r["other"], r["beyond_noise"]) for r in rows] == [
-        ("b", "a", True),
-        ("b", "c", False),
-    ]
-    assert rows[0]["difference"] == pytest.approx(0.1)
+    runs = [[1.0, 5.0, 9.0], [1.1, 5.11, 9.09], [3.0, 2.0, 9.5]]
+    entries = [entry(*one) for one in enumerate(runs)]
+    assert rows(entries, higher_is_better=True) == [(1, 0, True), (1, 2, False)]
+    assert rows(entries, True, "difference")[0][2] == pytest.approx(0.1)
 
 
-def test_lower_is_better_at_each_setting_and_undefined_never_wins():
-    nothing = [math.nan] * 2
-    samples = [nothing, [5, 5], [1, 1], [5, 5], [2, 2], [6, 6]]
-    rows = compare([POLICY, LOAD], samples, "m", higher_is_better=False)
-    assert [(r["load"], r["best"], r["other"], r["beyond_noise"]) for r in rows] == [
-        (1, "b", "c", True),
-        (1, "b", "a", False),
-        (2, "a", "b", False),
-        (2, "a", "c", True),
-    ]
+def test_lower_is_better_and_undefined_never_wins():
+    entries = [entry(0, [math.nan] * 2), entry(1, [2, 2]), entry(2, [1, 1])]
+    assert rows(entries) == [(2, 1, True), (2, 0, False)]
+
+
+def test_policies_are_ranked_by_the_runs_that_both_have():
+    # The second looks better only because it has no value in the hard run.
+    entries = [entry(0, [1, 2, 3, 30]), entry(1, [2, 3, 4, math.nan])]
+    assert rows(entries, column="difference") == [(0, 1, pytest.approx(-1))]
+
+
+@pytest.mark.parametrize(
+    ("lost", "best"),
+    [
+        ([9, 10, 11, 10, 10], 1),  # Not over a point.
+        ([19, 20, 21, 20, 20], 0),
+        ([0, 0, 0, 0, 300], 1),  # Not beyond noise.
+        ([20], 0),
+    ],
+)
+def test_a_policy_that_finishes_fewer_tasks_cannot_win(lost, best):
+    entries = [entry(0, [2.0] * len(lost)), entry(1, [1.0] * len(lost), lost)]
+    assert rows(entries, column="finishes_fewer") == [(best, 1 - best, best == 0)]

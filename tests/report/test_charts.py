@@ -7,7 +7,7 @@ import pytest
 from sim.report import folder as folder_module
 from sim.report.build import figures
 from sim.report.course import course_charts
-from sim.report.energy import pareto_front
+from sim.report.energy import pareto_charts, pareto_front
 from sim.report.folder import ResultFolder
 from sim.report.metrics import metric_charts
 from sim.report.network import map_charts
@@ -99,24 +99,42 @@ def test_lines_and_bands_are_the_summarys_means_and_intervals(run):
     (axes,) = chart.figure.axes
     summary = pd.read_csv(folder / "summary.csv")
     rows = summary[summary["policies.scheduler"] == "sjf"].iloc[[1, 2, 0]]
-    mean_ms, half_ms = 1000 * rows["latency_mean_s"], 1000 * rows["latency_mean_s_ci"]
+    mean_ms = 1000 * rows["latency_mean_s"]
     assert (chart.name, legend(chart.figure)) == ("latency_mean", ["fcfs", "sjf"])
     assert axes.get_xlabel() == "Arrival rate per terminal (1/s)"
     assert list(axes.lines[1].get_xdata()) == [4, 8, 12]
     assert axes.lines[1].get_ydata() == pytest.approx(mean_ms.to_numpy())
     band = axes.collections[1].get_paths()[0].vertices
-    assert [band[band[:, 0] == x, 1].max() for x in (4, 8, 12)] == pytest.approx(
-        list(mean_ms + half_ms)
-    )
+    for end, extreme in (("low", min), ("high", max)):
+        drawn = [extreme(band[band[:, 0] == x, 1]) for x in (4, 8, 12)]
+        assert drawn == pytest.approx(list(1000 * rows[f"latency_mean_s_{end}"]))
 
 
-def test_intervals_of_a_share_end_at_0_and_100(run):
+def test_the_even_intervals_of_format_1_end_at_0_and_100(run):
     folder = ResultFolder(
         run({"tasks.job.deadline": "70 ms"}, sweep={"policies.scheduler": ["fcfs", "edf"]})
     )
+    folder.summary = folder.summary.drop(columns=["completion_rate_low", "completion_rate_high"])
     folder.summary["completion_rate_ci"] = 0.8
     (chart,) = metric_charts(folder)
     assert list(chart.figure.axes[0].lines[0].get_xdata()) == [0, 100]
+
+
+def test_a_design_that_loses_tasks_is_crossed_out_and_kept_off_the_front(run):
+    designs = {"sheds": {"uavs": {"relay": {"capacity": 0}}}, "keeps": {}}
+    folder = ResultFolder(run({"uavs.relay.energy": {"busy": "2 W"}, "sweep": {"design": designs}}))
+    (chart,) = metric_charts(folder)
+    (cross,) = (line for line in chart.figure.axes[0].lines if line.get_marker() == "x")
+    assert cross.get_xydata().tolist() == [[pytest.approx(60), 0]]
+    assert folder.sweep.featured(folder.sweep.lineup()) == 1
+    (chart,) = pareto_charts(folder)
+    assert list(chart.figure.axes[0].lines[0].get_ydata()) == pytest.approx([75])
+
+
+def test_a_task_lost_before_its_cut_has_none(run):
+    outage = {"terminals.camera.outages": [{"start": "0.5 s"}], "tasks.job.deadline": "1 s"}
+    counts = tally(ResultFolder(run(CYCLES | outage)).tasks, 0)
+    assert 3 * sum(counts.cuts.values()) == counts.tasks
 
 
 def test_batches_add_up_to_the_same_counts(run, monkeypatch):

@@ -37,9 +37,13 @@ def test_one_seed_is_smoothed_and_has_no_band():
 
 def test_a_plan_shows_probes_target_and_answers_in_readable_units():
     probes = pd.DataFrame(
-        [("edf", 2e7, 0.995, 0.002, 8), ("edf", 5e6, 0.9, 0.01, 4), ("fcfs", 2e7, 0.8, None, 1)],
-        columns=["policy", "value", "mean", "ci", "replications"],
-    )
+        [
+            ("edf", 2e7, 0.995, 0.98, 1),
+            ("edf", 5e6, 0.9, 0.8, 0.95),
+            ("fcfs", 2e7, 0.8, None, None),
+        ],
+        columns=["policy", "value", "mean", "mean_low", "mean_high"],
+    ).assign(too_many_lost=False)
     answers = pd.DataFrame(
         [("edf", "found", 1.5e7, 1.4e7, 1.7e7), ("fcfs", "always", None, None, None)],
         columns=["policy", "status", "value", "low", "high"],
@@ -50,6 +54,7 @@ def test_a_plan_shows_probes_target_and_answers_in_readable_units():
     tried, found = figure.axes
     assert found.get_xlabel() == "UAV bandwidth (MHz)"
     assert tried.lines[0].get_xydata().ravel() == pytest.approx([5, 90, 20, 99.5])
+    assert tried.collections[0].get_segments()[0][:, 1] == pytest.approx([80, 95])
     assert found.lines[0].get_xdata() == pytest.approx([14, 17])
     assert [text.get_text() for text in found.texts] == ["target met throughout"]
     assert figure.legends[0].get_texts()[-1].get_text() == "target 99 %"

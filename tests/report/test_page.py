@@ -100,7 +100,7 @@ def test_overload_and_provenance(run):
     folder = ResultFolder(run(changes, "sagsin_3uav"))
     text = Page(render_page(folder, [])).text
     assert "overloaded at 1 of 2 sweep points" in text
-    assert "Which points\nterminals.camera.arrivals.p = 0.9\n" in text
+    assert "Which points\nterminals.camera.arrivals.p = 0.9: " in text
     assert "resnet18 on jetson-agx-orin-15w measured" in text
     assert "to 100.0 % at terminals.camera.arrivals.p = 0.01." in text
     assert folder.scenario_text in text

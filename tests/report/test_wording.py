@@ -31,7 +31,8 @@ def test_metrics_are_shown_in_a_unit_that_suits_them(metric, values, label, fact
         (Scale("", "%", 100), 0.9996, 0.0002, "99.96 ± 0.02"),
         (Scale("", "%", 100), 0.9996, math.nan, "99.96"),  # Not 100.0, since some were missed.
         (Scale("", "%", 100), 0.00001, math.nan, "0.001"),
-        (Scale("", "%", 100), 1, 0, "100.0 ± 0.0"),
+        (Scale("", "%", 100), 1, 0, "100.0"),
+        (Scale("", "ms", 1e3), 0.02, 3e-7, "20.00 ± 0.0003"),
         (Scale("", "ms", 1e3), 0.043217, math.nan, "43.2"),
         (Scale(""), -12345.6, 78.9, "-12,346 ± 79"),
         (Scale(""), 4.4612, 11.14, "4.5 ± 11.1"),
@@ -41,6 +42,20 @@ def test_metrics_are_shown_in_a_unit_that_suits_them(metric, values, label, fact
 )
 def test_numbers(scale, value, half_width, text):
     assert scale.number(value, half_width) == text
+
+
+@pytest.mark.parametrize(
+    "scale, estimate, text",
+    [
+        (Scale("", "%", 100), (1, 0.9691, 1), "100.0 (96.9 to 100.0)"),
+        (Scale("", "%", 100), (1, 0.99996, 1), "100.000 (99.996 to 100.000)"),
+        (Scale("", "ms", 1e3), (0.305, 0.222, 0.401), "305 (222 to 401)"),
+        (Scale(""), (3, 3, 3), "3.00"),
+        (Scale(""), (3, math.nan, math.nan), "3.00"),
+    ],
+)
+def test_uneven_intervals(scale, estimate, text):
+    assert scale.bounded(*estimate) == text
 
 
 @pytest.mark.parametrize(

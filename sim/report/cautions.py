@@ -1,0 +1,54 @@
+"""What a reader must know before trusting the figures: overload, and want of coverage."""
+
+from collections import Counter
+
+import pandas as pd
+
+from sim.report.folder import ResultFolder
+from sim.report.wording import few, metric_scale
+
+
+def overloaded_stations(folder: ResultFolder) -> dict[int, str]:
+    """For each overloaded point, its station. Format 1 names none."""
+    names = folder.summary.reindex(folder.overloaded, columns=["overloaded_station"]).iloc[:, 0]
+    return {point: "" if pd.isna(names[point]) else names[point] for point in folder.overloaded}
+
+
+def overload_warning(folder: ResultFolder) -> str:
+    """Empty unless some point is overloaded."""
+    stations = overloaded_stations(folder)
+    if not stations:
+        return ""
+    named = [name for name, _ in Counter(filter(None, stations.values())).most_common()]
+    served = "they can serve" if len(named) > 1 else "it can serve"
+    return (
+        f"The system is overloaded{_at(folder, len(stations))}: more work reaches "
+        f"{few(named) or 'a station'} than {served}, so tasks are shed or latency grows with the "
+        "length of the run."
+    )
+
+
+def coverage_warning(folder: ResultFolder) -> str:
+    """Empty unless tasks waited for a link or a route, or ended without one."""
+    sentences = []
+    for metric, words in (
+        (
+            "coverage_wait_s",
+            "Tasks wait for coverage{at}: {most} on average with no link or route.",
+        ),
+        (
+            "no_server_rate",
+            "Tasks are lost for want of a server{at}: {most} end with none in reach.",
+        ),
+    ):
+        if folder.ever(metric):
+            values = folder.summary[metric][folder.summary[metric] > 0]
+            most = metric_scale(metric, values).quantity(values.max())
+            most = f"up to {most}" if len(values) > 1 else most
+            sentences.append(words.format(at=_at(folder, len(values)), most=most))
+    return " ".join(sentences)
+
+
+def _at(folder: ResultFolder, count: int) -> str:
+    size = folder.sweep.size
+    return f" at {count:,} of {size:,} sweep points" if size > 1 else ""
