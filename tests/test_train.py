@@ -36,6 +36,8 @@ def test_training_is_interrupted_resumed_and_exported(tmp_path, monkeypatch, cap
     assert main(command) == 2
     assert main([*command, "--resume", "--seed", "1"]) == 2
     assert "changed since the run began: the seed" in capsys.readouterr().err
+    assert main([*command, "--resume", "--hyper", "tau=0.5"]) == 2
+    assert "the hyperparameter tau, which was" in capsys.readouterr().err
     assert main([*command, "--resume"]) == 0
     assert main([*command, "--resume"]) == 2
     assert pd.read_csv(out / "curve.csv")["steps"].tolist() == [0, 32, 64]

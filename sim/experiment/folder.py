@@ -1,4 +1,4 @@
-"""The result folder: claiming it, resuming in it, and writing to it atomically.
+"""The result folder: occupying it, resuming in it, and writing to it atomically.
 
 While a sweep runs, its finished replications are in `unfinished/`. `manifest.json` is written
 last, so a folder that has one is complete.
@@ -7,20 +7,25 @@ last, so a folder that has one is complete.
 import json
 import shutil
 import tempfile
-import uuid
 import weakref
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+
+from pydantic import BaseModel
 
 from sim.inputs.errors import InputError
+from sim.inputs.stored import FORMAT_VERSION as FORMAT_VERSION
+from sim.inputs.stored import MANIFEST, UNFINISHED, read_record, refuse_links_in, shaped
+from sim.inputs.writing import atomically as atomically
+from sim.inputs.writing import writing
 
-FORMAT_VERSION = 2
-MANIFEST = "manifest.json"
-UNFINISHED = "unfinished"
+Fingerprint = Mapping[str, str]
+"""What results depend on, keyed by what a message should call each part."""
+
+LOCK = "lock"
 _STARTED = "started.json"
 
 
@@ -44,79 +49,100 @@ def require_empty(folder: Path) -> None:
         raise InputError("this is a file, and results need a folder", file=folder)
     if folder.exists() and any(folder.iterdir()):
         advice = "choose another"
-        if (folder / UNFINISHED).is_dir():
+        if (folder / UNFINISHED / _STARTED).is_file():
             advice += ", or finish the run in it with --resume"
+        elif (folder / UNFINISHED).is_dir() and not (folder / MANIFEST).exists():
+            advice += f", or remove it: with no {UNFINISHED}/{_STARTED}, its run cannot be resumed"
         raise InputError(f"the folder is not empty and is never overwritten; {advice}", file=folder)
 
 
 def make_empty(folder: Path) -> None:
-    with _writing(folder):
+    with writing(folder):
         require_empty(folder)
         folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
+def exclusively(folder: Path, lock: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. The system frees the lock if this process is killed."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as held:
+        with writing(folder), suppress(NotImplementedError):  # A file system without locks.
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                held.enter_context(FileLock(lock, timeout=0))
+            except Timeout:
+                cause = "another run is writing to this folder; wait for it, or choose another"
+                raise InputError(cause, file=folder) from None
         yield
-    except OSError as error:
-        raise InputError(f"cannot write results here: {error.strerror}", file=folder) from None
 
 
-def claim(folder: Path, fingerprint: Mapping[str, str]) -> list[Path]:
-    """Start a sweep in an empty folder. Returns the folders that had to be made, deepest first."""
-    with _writing(folder):
-        made = [path for path in (folder, *folder.parents) if not path.exists()]
-        make_empty(folder)
-        (folder / UNFINISHED).mkdir()  # Of two runs that race, only one gets past this.
-    started = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint}
-    write_json(folder / UNFINISHED / _STARTED, started)
-    return made
+def changed_parts(before: Fingerprint, now: Fingerprint) -> list[str]:
+    return [part for part in {**before, **now} if before.get(part) != now.get(part)]
 
 
-def reclaim(folder: Path, fingerprint: Mapping[str, str]) -> bool:
-    """Whether `folder` holds a run to resume. Refuses one that was started from anything else."""
-    records = (folder / MANIFEST, folder / UNFINISHED / _STARTED)
-    record = next((path for path in records if path.is_file()), None)
-    if record is None:
+@contextmanager
+def occupy(
+    folder: Path,
+    fingerprint: Fingerprint,
+    resume: bool,
+    changed: Callable[[Fingerprint, Fingerprint], list[str]] = changed_parts,
+) -> Iterator[Fingerprint | None]:
+    """Hold `folder` for one run. Gives the fingerprint of the run that is resumed, if there is one.
+
+    Refuses a folder that holds anything else. `unfinished/` is removed once there is a manifest.
+    """
+
+    def earlier() -> Fingerprint | None:
+        with writing(folder):
+            before = _started_from(folder) if resume else None
+            if before is None and not _was_only_locked(folder):
+                require_empty(folder)
+        if before is not None and (parts := changed(before, fingerprint)):
+            raise stale(folder, f"this changed since the run began: {', '.join(parts)}")
+        return before
+
+    before = earlier()  # First without the lock, so that a refused folder is not written to.
+    with ExitStack() as held:
+        if not (folder / MANIFEST).exists():
+            held.enter_context(exclusively(folder, folder / UNFINISHED / LOCK))
+            before = earlier()
+        if before is None:
+            started = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint}
+            write_json(folder / UNFINISHED / _STARTED, started)
+        yield before
+    if (folder / MANIFEST).exists():
+        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+
+
+def stale(folder: Path, reason: str) -> InputError:
+    error = InputError(f"cannot resume, because {reason}", file=folder)
+    error.add_note("Undo the change to go on, or run again into a new folder.")
+    return error
+
+
+class _Started(BaseModel):
+    fingerprint: dict[str, str]
+
+
+def _started_from(folder: Path) -> Fingerprint | None:
+    for path in (folder / MANIFEST, folder / UNFINISHED / _STARTED):
+        if path.is_file():
+            refuse_links_in(folder)
+            return shaped(read_record(path), _Started, path).fingerprint
+    return None
+
+
+def _was_only_locked(folder: Path) -> bool:
+    """Whether all that it holds is left by a run that ended before it had written anything."""
+    unfinished = folder / UNFINISHED
+    if not unfinished.is_dir() or list(folder.iterdir()) != [unfinished]:
         return False
-    before = read_record(record).get("fingerprint", {})
-    changed = [
-        part for part in {**before, **fingerprint} if before.get(part) != fingerprint.get(part)
-    ]
-    if changed:
-        raise InputError(
-            f"cannot resume, because this changed since the run began: {', '.join(changed)}",
-            file=folder,
-        )
-    return True
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    try:
-        record: dict[str, Any] = json.loads(path.read_bytes())
-        version = int(record["format_version"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError("this file is damaged, or sagsim did not write it", file=path) from None
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"has format {version}; this sagsim reads up to {FORMAT_VERSION}, so upgrade",
-            file=path,
-        )
-    return record
+    refuse_links_in(folder)
+    return all(path.name == LOCK or path.suffix == ".draft" for path in unfinished.iterdir())
 
 
 def write_json(path: Path, content: object) -> None:
     with atomically(path) as draft:
         draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-@contextmanager
-def atomically(path: Path, drafts: Path | None = None) -> Iterator[Path]:
-    """A draft to write to, beside `path` or in `drafts`. It becomes `path` only once complete."""
-    draft = (drafts or path.parent) / f"{uuid.uuid4().hex}.draft"
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -7,13 +7,36 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import BaseModel, field_validator
+
 from sim.experiment.axes import Column
-from sim.experiment.folder import MANIFEST, UNFINISHED, Scratch, read_record, require_empty
+from sim.experiment.folder import Scratch, make_empty
 from sim.inputs.errors import InputError
-from sim.inputs.spreadsheet import read_csv
+from sim.inputs.stored import (
+    MANIFEST,
+    read_manifest_record,
+    read_table,
+    reading,
+    refuse_links_in,
+    shaped,
+)
+from sim.inputs.writing import atomically, writing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _Manifest(BaseModel):
+    name: str
+    axes: list[Column]
+    rows: dict[str, int] | None = None
+
+    @field_validator("axes")
+    @classmethod
+    def _have_labels(cls, axes: list[Column]) -> list[Column]:
+        if not all(axis.labels for axis in axes):
+            raise ValueError("an axis has no labels")
+        return axes
 
 
 class Results:
@@ -22,24 +45,28 @@ class Results:
     def __init__(self, folder: Path, scratch: Scratch | None = None) -> None:
         self.folder = folder.absolute()
         self.scratch = scratch  # Keeps a temporary folder alive for as long as the results.
-        self.manifest: dict[str, Any] = read_record(folder / MANIFEST)
-        self.columns = [Column(**axis) for axis in self.manifest["axes"]]
+        self.manifest: dict[str, Any] = read_manifest_record(folder)
+        known = shaped(self.manifest, _Manifest, folder / MANIFEST)
+        self.columns, self._rows = known.axes, known.rows
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         """Open the folder of an earlier run."""
-        folder = Path(folder).expanduser()
-        if (folder / MANIFEST).is_file():
-            return cls(folder)
-        if (folder / UNFINISHED).is_dir():
-            raise InputError("this run was interrupted; finish it with --resume", file=folder)
-        raise InputError(f"not a result folder: there is no {MANIFEST}", file=folder)
+        return cls(Path(folder).expanduser())
 
     def save(self, folder: str | Path) -> Self:
         """Copy the results to a new or empty folder, and return them as opened from there."""
         folder = Path(folder).expanduser()
-        require_empty(folder)
-        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        refuse_links_in(self.folder)
+        files = [path for path in self.folder.rglob("*") if path.is_file()]
+        make_empty(folder)
+        # The manifest goes last, so that a copy that failed does not pass for a result.
+        for path in sorted(files, key=lambda path: path == self.folder / MANIFEST):
+            copy = folder / path.relative_to(self.folder)
+            with writing(copy):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+            with atomically(copy) as draft:
+                shutil.copyfile(path, draft)
         return self.open(folder)
 
     @cached_property
@@ -85,11 +112,11 @@ class Results:
 
     def _csv(self, name: str) -> pd.DataFrame:
         text = [column.name for column in self.columns if column.is_text]
-        return read_csv(
-            self.folder / f"{name}.csv", [*text, "task", "best", "other", "overloaded_station"]
-        )
+        text += ["task", "best", "other", "overloaded_station"]
+        return read_table(self.folder / f"{name}.csv", text, self._rows)
 
     def _parquet(self, name: str) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+        with reading(path := self.folder / f"{name}.parquet"):
+            return pd.read_parquet(path)

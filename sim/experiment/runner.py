@@ -2,23 +2,36 @@
 
 import pickle
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 
 from sim.experiment.axes import Column, central_points, describe, point_labels, sweep_columns
-from sim.experiment.folder import MANIFEST, UNFINISHED, claim, reclaim, write_json
+from sim.experiment.folder import Scratch, occupy, stale, write_json
 from sim.experiment.jobs import Job
 from sim.experiment.manifest import manifest
 from sim.experiment.parts import Parts
 from sim.experiment.preflight import Workload
 from sim.experiment.progress import progress_bar
+from sim.experiment.recheck import (
+    Kept,
+    kept_in_parts,
+    kept_in_results,
+    one_for_each_policy,
+    other_metrics,
+    same_tasks,
+)
 from sim.experiment.records import write_records
+from sim.experiment.results import Results
 from sim.experiment.snapshot import INPUTS, PLUGINS, Snapshot
 from sim.experiment.tables import write_tables
-from sim.experiment.workers import start_workers, worker_count
+from sim.experiment.workers import RunJobs, start_workers, worker_count
+from sim.inputs.stored import MANIFEST, UNFINISHED, count_rows
+from sim.inputs.writing import writing
 
 _POINTS_WITH_PICTURES = 24
+_TABLES = ("summary.csv", "runs.csv", "classes.csv", "comparisons.csv")
 
 
 class Runner:
@@ -39,10 +52,16 @@ class Runner:
 
     def run_in(self, folder: Path, resume: bool, resumable: bool = True) -> Path:
         fingerprint = self.snapshot.fingerprint()
-        resumed = resume and reclaim(folder, fingerprint)
-        made = [] if resumed else claim(folder, fingerprint)
+        with writing(folder):
+            made = [path for path in (folder, *folder.parents) if not path.exists()]
         parts = Parts(folder.absolute() / UNFINISHED)
-        if not (folder / MANIFEST).exists():
+        with occupy(folder, fingerprint, resume) as before:
+            resumed = before is not None
+            if (folder / MANIFEST).exists():
+                self._recheck(folder, lambda *_: True, partial(kept_in_results, Results(folder)))
+                return folder
+            if resumed:
+                self._recheck(folder, parts.has, partial(kept_in_parts, parts))
             try:
                 self.snapshot.write(folder)
                 self._simulate(folder.absolute(), parts, resumed)
@@ -55,8 +74,39 @@ class Runner:
                         f"The finished runs are kept; go on with --out {folder} --resume"
                     )
                 raise
-        shutil.rmtree(parts.folder, ignore_errors=True)
         return folder
+
+    def _recheck(
+        self, folder: Path, is_kept: Callable[[int, int], bool], read: Callable[[int, int], Kept]
+    ) -> None:
+        """Refuse to build on kept replications that would now come out differently."""
+        chosen = one_for_each_policy(self.columns, self.workload.replications, is_kept)
+        if not chosen:
+            return
+        jobs = (job for point, r in chosen for job in self._jobs_at(point, [r]))
+        scratch = Scratch()
+        self.snapshot.write(scratch.path)
+        with self._workers(len(chosen), scratch.path, None) as run_jobs:
+            for job, fresh in run_jobs(jobs):
+                metrics, tasks = read(job.point, job.replication)
+                changed = other_metrics(metrics, fresh) if same_tasks(tasks, fresh) else {"tasks"}
+                if changed - {"tasks"}:  # A metric that never repeats, as a timing, shows nothing.
+                    ((_, again),) = run_jobs([job])
+                    changed -= other_metrics(again.metrics, fresh)
+                if changed:
+                    raise stale(
+                        folder,
+                        f"replication {job.replication}{job.where and ' at '}{job.where} now gives "
+                        f"other values of {', '.join(sorted(changed))}: a library or something "
+                        "that a plugin reads has changed, or a plugin draws random numbers "
+                        "from elsewhere than its `rng`",
+                    )
+
+    def _workers(
+        self, runs: int, folder: Path, parts: Parts | None
+    ) -> AbstractContextManager[RunJobs]:
+        count = worker_count(self.workers, runs, self.workload.tasks * runs / self.workload.runs)
+        return start_workers(count, self.cluster, self.snapshot, folder, parts)
 
     def _simulate(self, folder: Path, parts: Parts, resumed: bool) -> None:
         left: list[Sequence[int]] = [
@@ -64,10 +114,9 @@ class Runner:
             for point, count in enumerate(self.workload.replications)
         ]
         runs, runs_left = self.workload.runs, sum(map(len, left))
-        count = worker_count(self.workers, runs_left, self.workload.tasks * runs_left / runs)
         name = self.snapshot.scenario.name
         with (
-            start_workers(count, self.cluster, self.snapshot, folder, parts) as run_jobs,
+            self._workers(runs_left, folder, parts) as run_jobs,
             progress_bar(name, runs, runs - runs_left, self.progress) as advance,
         ):
             for job, outcome in run_jobs(self._jobs(left)):
@@ -78,11 +127,15 @@ class Runner:
     def _jobs(self, left: Sequence[Sequence[int]]) -> Iterator[Job]:
         pictured = central_points(self.columns, _POINTS_WITH_PICTURES)
         for point, replications in enumerate(left):
-            data = pickle.dumps(self.snapshot.point_data(point)) if replications else b""
-            where = describe(self.columns, point_labels(self.columns, point))
-            for replication in replications:
-                pictures = replication == 0 and point in pictured
-                yield Job(point, replication, data, where, pictures=pictures)
+            yield from self._jobs_at(point, replications, point in pictured)
+
+    def _jobs_at(
+        self, point: int, replications: Sequence[int], pictured: bool = False
+    ) -> Iterator[Job]:
+        data = pickle.dumps(self.snapshot.point_data(point)) if replications else b""
+        where = describe(self.columns, point_labels(self.columns, point))
+        for replication in replications:
+            yield Job(point, replication, data, where, pictures=pictured and replication == 0)
 
     def _gather(self, folder: Path, parts: Parts, fingerprint: Mapping[str, str]) -> None:
         replications, ranking = self.workload.replications, self.workload.ranking
@@ -91,7 +144,8 @@ class Runner:
             folder, parts, self.columns, replications, ranking.metric, ranking.higher_is_better
         )
         content = manifest(self.snapshot.scenario, self.workload, self.columns, fingerprint)
-        write_json(folder / MANIFEST, content)
+        rows = {path.name: count_rows(path) for path in (folder / name for name in _TABLES)}
+        write_json(folder / MANIFEST, content | {"rows": rows})
 
 
 def _withdraw(folder: Path, made: Sequence[Path]) -> None:

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import sim
-from sim.experiment.folder import atomically
+from sim.experiment.sources import sources_digest
 from sim.experiment.user_code import UserCode
 from sim.inputs.document import dump_yaml
+from sim.inputs.writing import atomically, writing
 from sim.scenario.loading import Scenario
 
 INPUTS = "inputs"
 PLUGINS = "plugins"
+VERSION = "the version of sagsim"
+CODE = "the code of sagsim"
 
 
 class Snapshot:
@@ -30,7 +33,8 @@ class Snapshot:
     def write(self, folder: Path) -> None:
         """Write scenario.yaml, inputs/ and plugins/."""
         for original, name in self.copies.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with writing(folder):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with atomically(folder / name) as draft:  # `original` may be this very file.
                 shutil.copyfile(original, draft)
         with atomically(folder / "scenario.yaml") as draft:
@@ -43,7 +47,8 @@ class Snapshot:
     def fingerprint(self) -> dict[str, str]:
         """What the results depend on, keyed by what a message should call each part."""
         data = json.dumps(self.scenario.relocated(self.inputs), default=str)
-        parts = {"the scenario": _digest(data.encode()), "the version of sagsim": sim.__version__}
+        parts = {"the scenario": _digest(data.encode()), VERSION: sim.__version__}
+        parts[CODE] = sources_digest("report", "reproduction", "scenarios", "training")
         for original, name in self.copies.items():
             with original.open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()

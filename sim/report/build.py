@@ -4,10 +4,12 @@ import base64
 import html
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from matplotlib.figure import Figure
 
-from sim.inputs.errors import InputError
+from sim.inputs.stored import refuse_link
+from sim.inputs.writing import atomically, writing
 from sim.report.chart import Chart
 from sim.report.course import course_charts
 from sim.report.energy import energy_time_charts, energy_use_charts, pareto_charts
@@ -68,11 +70,17 @@ def build_report(folder: str | Path, at: Sequence[str] = ()) -> Path:
     """Draw `figures/` and `report.html` in a result folder, and return the page's path."""
     results = ResultFolder(Path(folder), at)
     drawn = list(charts(results))  # All of them first, so that a damaged table changes nothing.
-    page = results.path / "report.html"
-    try:
-        for chart in drawn:
-            save(chart.figure, results.path / "figures" / chart.name)
-        page.write_text(render_page(results, drawn), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write here: {error.strerror}", file=error.filename) from None
+    page, pictures = results.path / "report.html", results.path / "figures"
+    refuse_link(pictures)
+    with writing(pictures):
+        pictures.mkdir(exist_ok=True)
+        # Moved into place, which replaces a link and never writes through it.
+        with TemporaryDirectory(dir=pictures) as drafts:
+            for chart in drawn:
+                save(chart.figure, Path(drafts, chart.name))
+            for draft in list(Path(drafts).iterdir()):
+                draft.replace(pictures / draft.name)
+    text = render_page(results, drawn)
+    with atomically(page) as draft:
+        draft.write_text(text, encoding="utf-8")
     return page

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sim.inputs.errors import InputError
-from sim.inputs.spreadsheet import read_csv
-from sim.report.manifest import damaged, read_manifest
+from sim.inputs.stored import damaged, read_table, reading
+from sim.report.manifest import read_manifest
 from sim.report.sweep import Lineup, Sweep
 
 NOT_FINISHED = ("drop_rate", "lost_rate", "unfinished_rate")
@@ -30,22 +28,12 @@ _SUMMARY = (*_CLASSES, "latency_p99_s", "replications")
 _COMPARISONS = ("best", "other", "best_point", "difference", "beyond_noise")
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    if not path.is_file():
-        raise InputError("this file is missing from the result folder", file=path)
-    try:
-        yield
-    except (OSError, ValueError, pa.ArrowException) as error:
-        raise damaged(path, str(error).strip()) from None
-
-
 class PointTable:
     """A Parquet file with a `point` column, from which only what is asked for is read."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with _reading(path):
+        with reading(path):
             self._file = pq.ParquetFile(path, pre_buffer=False)
             self.columns: list[str] = self._file.schema_arrow.names
             self._spans = self._point_spans()
@@ -68,7 +56,7 @@ class PointTable:
     def batches(self, point: int, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         if missing := set(columns) - set(self.columns):
             raise damaged(self._path, f"it has no column {min(missing)}")
-        with _reading(self._path):
+        with reading(self._path):
             # One call for each group, since a reader keeps all the groups it was given in memory.
             for group in (index for index, span in enumerate(self._spans) if point in span):
                 for batch in self._file.iter_batches(
@@ -117,7 +105,7 @@ class ResultFolder:
         sign = 1 if self.manifest.higher_is_better else -1
         merit = sign * self.summary[self.metric].mask(self.summary.index.isin(self.losing_tasks))
         self.sweep = Sweep(self.manifest.axes, merit, at)
-        with _reading(path / "scenario.yaml"):
+        with reading(path / "scenario.yaml"):
             self.scenario_text = (path / "scenario.yaml").read_text(encoding="utf-8")
         self.tasks = PointTable(path / "tasks.parquet")
         self.nodes = PointTable(path / "nodes.parquet")
@@ -170,8 +158,7 @@ class ResultFolder:
     def _csv(self, name: str, required: Sequence[str], keys: Sequence[str]) -> pd.DataFrame:
         """A table whose `keys`, the first of them a sweep point, tell its rows apart."""
         path, text = self.path / name, [*(axis.name for axis in self.manifest.axes), *_TEXT_COLUMNS]
-        with _reading(path):
-            table = read_csv(path, text=text)
+        table = read_table(path, text, self.manifest.rows)
         numeric = table.columns.difference(text)
         means = [
             name

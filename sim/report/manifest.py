@@ -1,14 +1,11 @@
 """The part of a result folder's manifest that the report reads. Light, so errors come quickly."""
 
-import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from sim.inputs.errors import InputError, dotted
-
-NEWEST_FORMAT = 2
+from sim.inputs.stored import MANIFEST, read_manifest_record, shaped
 
 
 class Axis(BaseModel):
@@ -53,44 +50,8 @@ class Manifest(BaseModel):
     duration_s: float
     warmup_s: float = 0
     area_m: tuple[float, float] | None = None
+    rows: dict[str, int] | None = None
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / "manifest.json"
-    if not path.is_file():
-        raise InputError(_why_no_results(folder), file=folder)
-    try:
-        data = json.loads(path.read_bytes())
-        version = data["format_version"]
-        if version > NEWEST_FORMAT:
-            raise InputError(
-                f"these results are in format {version}, and this sagsim reads up to "
-                f"{NEWEST_FORMAT}; upgrade sagsim to open them",
-                file=path,
-            )
-        return Manifest.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise damaged(path, f"{dotted(first['loc'])}: {first['msg']}") from None
-    except (KeyError, TypeError):
-        raise damaged(path, "it has no format_version") from None
-    except (OSError, ValueError) as error:
-        raise damaged(path, str(error)) from None
-
-
-def damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"this file is damaged or was not written by sagsim ({cause})", file=path)
-
-
-def _why_no_results(folder: Path) -> str:
-    if not folder.exists():
-        return "no such folder"
-    if not folder.is_dir():
-        return "this is a file; give the result folder that a run wrote"
-    if (folder / "unfinished").is_dir():
-        return (
-            f"this run was interrupted; finish it by running it again with --out {folder} --resume"
-        )
-    if inside := sorted(folder.glob("*/manifest.json")):
-        return f"this folder holds no results itself; did you mean {inside[-1].parent}?"
-    return "this is not a result folder: it has no manifest.json"
+    return shaped(read_manifest_record(folder), Manifest, folder / MANIFEST)

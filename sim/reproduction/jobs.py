@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import sim
-from sim.experiment.folder import FORMAT_VERSION, read_record, require_empty, write_json
+from sim.experiment.folder import require_empty, write_json
 from sim.experiment.workers import process_pool, worker_count
 from sim.inputs.errors import InputError
+from sim.inputs.stored import FORMAT_VERSION, read_record
 
 RUNS = "runs"
 

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from sim.inputs.errors import InputError
+from sim.inputs.writing import atomically
 
 Parts = Mapping[str, nn.Module | Optimizer]
 
 
 def write_checkpoint(path: Path, tensors: Mapping[str, Tensor], notes: Any) -> None:
     """One file, replaced atomically, so that a kill leaves the old checkpoint or the new."""
-    partial = path.with_suffix(".partial")
     apart = {name: tensor.clone() for name, tensor in tensors.items()}  # It refuses views.
-    save_file(apart, partial, {"notes": json.dumps(notes)})
-    partial.replace(path)
+    with atomically(path) as draft:
+        draft.write_bytes(save(apart, {"notes": json.dumps(notes)}))
 
 
 def read_checkpoint(path: Path) -> tuple[dict[str, Tensor], Any]:

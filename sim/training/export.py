@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from sim.inputs.writing import atomically
 from sim.policies.learned.weights import FORMAT_VERSION
 
 
@@ -43,4 +44,5 @@ def export_onnx(
     program.model.metadata_props.update(
         kind=kind, format_version=str(FORMAT_VERSION), command=command
     )
-    program.save(path, external_data=False)
+    with atomically(path) as draft:
+        draft.write_bytes(program.model_proto.SerializeToString())

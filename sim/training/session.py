@@ -1,24 +1,29 @@
 """One training run and its folder, which is claimed and resumed like that of a simulation."""
 
-import shutil
+import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.progress import Progress, TextColumn
 
-from sim.experiment.folder import FORMAT_VERSION, MANIFEST, UNFINISHED, claim, reclaim, write_json
-from sim.experiment.snapshot import Snapshot
+from sim.experiment.folder import Fingerprint, changed_parts, occupy, stale, write_json
+from sim.experiment.snapshot import CODE, VERSION, Snapshot
 from sim.experiment.user_code import UserCode
 from sim.inputs.errors import InputError
 from sim.inputs.spreadsheet import write_csv
+from sim.inputs.stored import FORMAT_VERSION, MANIFEST
+from sim.inputs.writing import atomically, writing
 from sim.report.curves import learning_curve
 from sim.report.style import save
 from sim.training.algorithm import Learner
+from sim.training.checkpoint import read_checkpoint
 from sim.training.fitting import Curve, fit
 from sim.training.recipe import Recipe
 
 CHECKPOINT = "checkpoint.safetensors"
+_HYPER = "the hyperparameters"
 
 
 def train(
@@ -29,40 +34,74 @@ def train(
     fingerprint = snapshot.fingerprint() | {
         "the algorithm": recipe.name,
         "the seed": str(recipe.seed),
-        "the hyperparameters": recipe.hyperparameters.model_dump_json(),
+        _HYPER: recipe.hyperparameters.model_dump_json(),
     }
-    if not (resume and reclaim(out, fingerprint)):
-        claim(out, fingerprint)
-    elif (out / MANIFEST).exists():
-        raise InputError("this training has already finished", file=out)
-    snapshot.write(out)
+    with occupy(out, fingerprint, resume, _changed) as before:
+        if (out / MANIFEST).exists():
+            raise InputError("this training has already finished", file=out)
+        has_plugins = code.plugins or code.entries
+        if before and before.get(CODE) == fingerprint[CODE] and has_plugins:
+            _recheck(learner, recipe.algorithm.score, out)
+        try:
+            snapshot.write(out)
+            curve = _fit(recipe, learner, out)
+            with writing(out):
+                _draw(recipe, curve, out / "curve")
+            policies = learner.export(out, recipe.command)
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "command": recipe.command,
+                "hyperparameters": recipe.hyperparameters.model_dump(mode="json"),
+                "fingerprint": fingerprint,
+            }
+            write_json(out / MANIFEST, manifest)
+        except (KeyboardInterrupt, InputError) as stop:
+            stop.add_note(f"To go on, repeat the command with --out {out} --resume")
+            raise
+    return curve, policies
 
+
+def _changed(before: Fingerprint, now: Fingerprint) -> list[str]:
+    """A checkpoint holds weights and no results, so a later sagsim may go on from it.
+
+    That version may have hyperparameters that the checkpoint does not know.
+    """
+    parts = [part for part in changed_parts(before, now) if part not in (VERSION, CODE)]
+    if _HYPER in parts and _HYPER in before:
+        parts.remove(_HYPER)
+        then, given = json.loads(before[_HYPER]), json.loads(now[_HYPER])
+        parts += [
+            f"the hyperparameter {name}, which was {value}"
+            for name, value in then.items()
+            if given.get(name, value) != value
+        ]
+    return parts
+
+
+def _recheck(learner: Learner, score: str, out: Path) -> None:
+    """Validate the checkpoint's policy again, since no hash covers all that a plugin may read."""
+    if (out / CHECKPOINT).exists():
+        tensors, curve = read_checkpoint(out / CHECKPOINT)
+        learner.restore(tensors)
+        then, now = curve[-1][score], learner.measure()[score]
+        if not np.isclose(now, then, rtol=1e-4, equal_nan=True):
+            cause = f"the checkpoint's {score} was {then:.5g} and is now {now:.5g}"
+            raise stale(out, f"{cause}: a library or something that a plugin reads has changed")
+
+
+def _fit(recipe: Recipe, learner: Learner, out: Path) -> Curve:
     score, console = recipe.algorithm.score, Console(stderr=True)
     columns = (*Progress.get_default_columns(), TextColumn("{task.fields[status]}"))
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
         task = bar.add_task(recipe.name, total=learner.rounds, status="")
-        try:
-            for curve in fit(learner, out / CHECKPOINT):
-                done, status = len(curve) - 1, f"{score} {curve[-1][score]:.5g}"
-                bar.update(task, completed=done, status=status)
-                if bar.disable and done % max(learner.rounds // 10, 1) == 0:
-                    console.print(f"round {done}/{learner.rounds}: {status}", highlight=False)
-                write_csv(out / "curve.csv", list(curve[-1]), curve)
-        except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"To go on, repeat the command with --out {out} --resume")
-            raise
-
-    _draw(recipe, curve, out / "curve")
-    policies = learner.export(out, recipe.command)
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "command": recipe.command,
-        "hyperparameters": recipe.hyperparameters.model_dump(mode="json"),
-        "fingerprint": fingerprint,
-    }
-    write_json(out / MANIFEST, manifest)
-    shutil.rmtree(out / UNFINISHED)
-    return curve, policies
+        for curve in fit(learner, out / CHECKPOINT):
+            done, status = len(curve) - 1, f"{score} {curve[-1][score]:.5g}"
+            bar.update(task, completed=done, status=status)
+            if bar.disable and done % max(learner.rounds // 10, 1) == 0:
+                console.print(f"round {done}/{learner.rounds}: {status}", highlight=False)
+            with atomically(out / "curve.csv") as draft:
+                write_csv(draft, list(curve[-1]), curve)
+    return curve
 
 
 def _draw(recipe: Recipe, curve: Curve, path: Path) -> None:

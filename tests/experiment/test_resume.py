@@ -1,14 +1,17 @@
 import os
+import resource
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
 
 from sim.experiment.api import simulate
 from sim.experiment.results import Results
+from sim.experiment.sources import sources_digest
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.scenario.loading import load
@@ -54,12 +57,13 @@ def test_after_ctrl_c_or_a_kill_only_the_rest_is_run(
     wait_for(lambda: all(map(is_gone, children)))
     Path("hold").unlink()
     Path("log").unlink()
-    kept = len(list(Path("out/unfinished").glob("*.tasks.arrow")))
+    kept = list(Path("out/unfinished").glob("*.tasks.arrow"))
+    checked = {int(path.name.partition("-")[0]) // 2 for path in kept}  # One for each scheduler.
     with pytest.raises(InputError, match="--resume"):
         Results.open("out")
 
     resumed = simulate(study, out="out", plugins=[gate], resume=True)
-    assert len(Path("log").read_text().split()) == 16 - kept
+    assert len(Path("log").read_text().split()) == 16 - len(kept) + len(checked)
     assert not Path("out/unfinished").exists()
     assert_same(resumed, simulate(study, plugins=[gate]))
 
@@ -90,7 +94,7 @@ def interrupted(study):
 def test_resume_refuses_a_change_and_names_it(interrupted, file, addition, named):
     before = contents("out")
     Path(file).write_text(Path(file).read_text() + addition)
-    with pytest.raises(InputError, match=f"began: {named}$"):
+    with pytest.raises(InputError, match=f"began: {named}(\n|$)"):
         interrupted()
     assert contents("out") == before
 
@@ -108,6 +112,122 @@ def test_resume_from_the_saved_scenario_and_again_when_complete(interrupted):
     before = contents("out")
     interrupted()
     assert contents("out") == before
+
+
+READER = """\
+import time
+from pathlib import Path
+from sim.policy.registry import register
+
+@register("scheduler")
+def told(waiting, now_s):
+    return waiting[int(Path("place.txt").read_text())]
+
+@register("metric")
+def weighed(tasks):
+    if Path("stop").exists() and len(list(Path("out").glob("*/*.tasks.arrow"))) > 2:
+        raise KeyboardInterrupt
+    return float(Path("weight.txt").read_text())
+
+@register("metric")
+def clock(tasks):
+    return time.perf_counter_ns() % 10**6
+"""
+
+
+@pytest.mark.parametrize("finished", [False, True])
+def test_resume_notices_a_change_in_a_file_that_a_plugin_reads(study, finished):
+    Path("reader.py").write_text(READER)
+    changes = {"duration": "1 s", "replications": 2}
+    scenario = load(study, changes | {"sweep": {"policies.scheduler": ["told", "edf"]}})
+
+    def resume(place=0, weight=1):
+        Path("place.txt").write_text(str(place))
+        Path("weight.txt").write_text(str(weight))
+        return simulate(scenario, out="out", plugins=["reader.py"], resume=True, workers=1)
+
+    if finished:
+        resume()
+    else:
+        Path("stop").touch()
+        with pytest.raises(KeyboardInterrupt):
+            resume()
+        Path("stop").unlink()
+    before = contents("out")
+    with pytest.raises(InputError, match="scheduler = told now gives other values of tasks:"):
+        resume(place=-1)
+    with pytest.raises(InputError, match="other values of weighed:"):
+        resume(weight=2)
+    assert contents("out") == before
+    assert len(resume().runs) == 4  # Although `clock` never repeats.
+
+
+def test_the_hash_of_the_sources_follows_code_and_data_but_not_what_is_left_out(tmp_path):
+    def digest_after(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return sources_digest.__wrapped__("report", root=tmp_path)
+
+    digests = [digest_after(name, text) for name in ("a/b.py", "c.yaml") for text in "12"]
+    assert len(set(digests)) == 4
+    assert digest_after("report/d.py", "1") == digest_after("a/b.pyc", "1") == digests[-1]
+
+
+def test_a_second_run_on_a_folder_in_use_is_refused(study, assert_same):
+    refusals = []
+
+    @register("metric", "second")
+    def second(tasks):
+        if Path("try").exists():
+            Path("try").unlink()
+            with pytest.raises(InputError, match="another run is writing") as refusal:
+                simulate(study, out="out", resume=True)
+            refusals.append(refusal)
+        return 0
+
+    # A policy's definition includes what it refers to, which would differ from run to run.
+    with patch("sim.experiment.user_code.UserCode.definitions", return_value={}):
+        Path("try").touch()
+        first = simulate(study, out="out", resume=True, workers=1)
+    assert len(refusals) == 1
+    assert_same(first, simulate(study, workers=1))
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_folder_with_only_an_empty_unfinished_is_as_good_as_new(study, resume):
+    Path("out/unfinished").mkdir(parents=True)
+    assert len(simulate(load(study, {"duration": "0.1 s"}), out="out", resume=resume).runs) == 16
+
+
+def test_an_emptied_unfinished_is_said_to_be_past_resuming(interrupted):
+    for path in Path("out/unfinished").iterdir():
+        path.unlink()
+    with pytest.raises(InputError, match="its run cannot be resumed"):
+        interrupted()
+
+
+@pytest.mark.parametrize("name", ["inputs", "unfinished", "unfinished/0-0.tasks.arrow"])
+def test_resume_follows_no_link(interrupted, name):
+    Path("elsewhere").mkdir()
+    Path("out", name).symlink_to(Path("out", name).rename("elsewhere/moved").absolute())
+    before = contents("elsewhere")
+    with pytest.raises(InputError, match=f"{name}: this is a symbolic link"):
+        interrupted()
+    assert contents("elsewhere") == before
+
+
+@pytest.mark.parametrize("room, kept", [(100, False), (4000, False), (80_000, True)])
+def test_a_full_disk_is_a_clear_error_and_loses_nothing(study, assert_same, room, kept):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(InputError, match="cannot write results here: File too large") as error:
+            simulate(study, out="out", workers=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert ("--resume" in str(getattr(error.value, "__notes__", ""))) == kept
+    assert not list(Path().rglob("*.draft"))
+    assert_same(simulate(study, out="out", resume=kept, workers=1), simulate(study, workers=1))
 
 
 @pytest.mark.parametrize("resume", [False, True])

@@ -76,6 +76,15 @@ def test_a_result_runs_again_from_its_own_scenario_to_the_same_tasks():
     )
 
 
+@pytest.mark.parametrize("name", ["interrupted", "results"])
+def test_its_replications_are_never_mixed_with_new_ones(name, tmp_path):
+    folder = copy_of(name, tmp_path)
+    before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    with pytest.raises(sim.InputError, match=r"changed since the run began: .*the code of sagsim"):
+        sim.simulate(V1 / "source/study.yaml", out=folder, resume=True)
+    assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
+
+
 @pytest.mark.parametrize("name", TRAININGS)
 def test_a_checkpoint_resumes(name, tmp_path, monkeypatch):
     folder = copy_of(f"trainings/{name}", tmp_path)
@@ -89,6 +98,7 @@ def test_a_checkpoint_resumes(name, tmp_path, monkeypatch):
     # Exporting and drawing take seconds, and have tests of their own.
     monkeypatch.setattr(type(learner), "export", lambda *_: [])
     monkeypatch.setattr("sim.training.session._draw", lambda *_: None)
+    monkeypatch.setattr(sim, "__version__", "99.0")
     words = [name, source, "--preset", "quick", "--out", str(folder), "--resume"]
     assert train.main(words + [f"--hyper={change}" for change in hyper]) == 0
     resumed = pd.read_csv(folder / "curve.csv")
