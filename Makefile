@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint lowest bench
 
 demo: .venv/.base  ## Run the main job
 	$(BIN)/python -m sim.run scenarios/sagsin_3uav.yaml
@@ -14,6 +14,14 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Each `name>=version` of setup.cfg is pinned to that version. `make lowest EXTRAS=[train]` adds those.
+LOWEST := build/lowest
+lowest:  ## Run the main job on a base install with the lowest versions that setup.cfg allows
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -n 's/^    \([A-Za-z0-9._-]*\)>=/\1==/p' setup.cfg | grep -v setuptools > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".$(EXTRAS)"
+	$(LOWEST)/bin/python -m sim.run scenarios/sagsin_3uav.yaml --out $(LOWEST)/results $(OPTIONS)
 
 # One at a time, on a quiet machine. `make bench BENCH=headline` runs one.
 BENCH ?= $(basename $(notdir $(wildcard benchmarks/*.py)))
