@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sim
 from sim.policies.learned.actors import KIND, D3pgLight
 from sim.policies.learned.weights import open_weights
 from sim.train import main
@@ -68,12 +69,43 @@ def test_training_is_interrupted_resumed_and_exported(tmp_path, monkeypatch, cap
         (["td3", "iscc_single_uav", "--hyper", "gamma=2"], "gamma"),
         (["td3", "iscc_single_uav", "--hyper", "gamma"], "NAME=VALUE"),
         (["td3", "sagsin_3uav"], "no 'iscc' section"),
+        (["ppo", "edge_deadlines"], "control: ppo does not learn to set cut, server"),
+        (["ppo_queue", "edge_deadlines", "--set", "policies.controller=random"], "overrule"),
     ],
 )
 def test_bad_input_writes_nothing(arguments, message, tmp_path, capsys):
     assert main([*arguments, "--out", str(tmp_path / "run")]) == 2
     assert message in capsys.readouterr().err
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        ["control=null", "policies.controller=null"],
+        ["control.sets=[server]", "policies.controller=random"],
+    ],
+)
+def test_control_is_no_obstacle_once_left_out_or_run_by_another_controller(changes):
+    assert Recipe("ppo", "edge_deadlines", "quick", settings=changes).learner().rounds == 1
+
+
+def test_resuming_notices_a_change_in_a_file_that_a_plugin_reads(tmp_path, monkeypatch, capsys):
+    gain = tmp_path / "gain.txt"
+    gain.write_text("1e-9")
+    monkeypatch.setattr("sim.policy.registry._registered", {})
+    sim.register("channel", "told")(lambda sender, receiver: float(gain.read_text()))
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sim.training.session._draw", stop)
+    command = ["only_ppo", "sagsin_3uav", "--preset", "quick", "--set", "radio.channel=told"]
+    command += ["--out", str(tmp_path / "run"), "--resume"]
+    assert [main(command), main(command)] == [130, 130]
+    gain.write_text("1e-12")
+    assert main(command) == 2
+    assert "something that a plugin reads has changed" in capsys.readouterr().err
 
 
 def test_show_lists_what_hyper_accepts(capsys):

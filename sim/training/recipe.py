@@ -56,5 +56,24 @@ class Recipe:
 
     def learner(self) -> Learner:
         hyperparameters, scenario = self.hyperparameters, self.scenario
+        _refuse_unlearned_control(self.name, scenario)
         require_torch()
         return self.algorithm.build(scenario, hyperparameters, self.seed)
+
+
+def _refuse_unlearned_control(name: str, scenario: Scenario) -> None:
+    """No algorithm here acts by slots, so another controller must, and must leave it its part."""
+    control, controller = scenario.base.control, scenario.base.policies.controller
+    if control is None:
+        return
+    if not controller or controller.name == "none":
+        cause = f"{name} does not learn to set {', '.join(control.sets)} once a slot"
+    elif taken := [each for each in control.sets if each in ("cut", "fraction", "share")]:
+        cause = f"the controller's {taken[0]} would overrule the cuts or shares that {name} weighs"
+    else:
+        return
+    advice = (
+        "train a controller in sagsim/Control-v0, or leave the section out with "
+        "--set control=null --set policies.controller=null"
+    )
+    raise scenario.blame(None, ("control",), f"{cause}; {advice}")
