@@ -1,21 +1,34 @@
 """Testing a policy against its contract, by running it in small, awkward worlds."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from sim.inputs.errors import InputError, KeyProblem, unknown
 from sim.inputs.model import validate
 from sim.policy import registry
 from sim.policy.errors import PolicyError
-from sim.scenario.choices import Policies
+from sim.scenario.choices import Choice, Policies
+from sim.scenario.loading import Scenario
 from sim.scenario.schema import Settings
-from sim.world.check import check
+from sim.world.check import _KIND_OF_KEY, _choices, check
 from sim.world.world import World
 
 _TRIAL = "policy under test"
 _METHODS = ("rank", "task_ended")
 _CACHES = ("_", "outgoing")  # Attributes that a mere look may fill.
 _PLAIN = (int, float, str, tuple, type(None))
+_SLOTS = 50
+_CONTROLS = [
+    {"agents": agents, "sets": [kept, "server", "share", "power", "frequency", *of_uavs]}
+    for kept in ("fraction", "cut")
+    for agents in ("central", "uavs", "terminals")
+    for of_uavs in [() if agents == "terminals" else ("server_frequency", "velocity")]
+]
+
+Trials = Callable[[str, str, Mapping[str, Any]], list[Settings]]
+"""The worlds in which to try a policy, given its kind, name and parameters."""
 
 
 def check_policy(kind: str, name: str, scenario: Any = None, **params: Any) -> None:
@@ -23,16 +36,70 @@ def check_policy(kind: str, name: str, scenario: Any = None, **params: Any) -> N
 
     Its answers must be possible, it must change nothing that it is shown, and the same seed must
     give the same result. The trial has overload, tasks without deadlines, divisible tasks, motion
-    and an outage. A controller is specific to its problem, so give it a loaded `scenario`.
+    and an outage. A controller is specific to its problem, so give it a loaded `scenario`; without
+    one, it passes if it suits any one kind of agent.
     """
     if kind not in registry.KINDS:
         raise InputError(unknown("kind of plugin", kind, registry.KINDS))
+    if scenario is None:
+        _check_anywhere(kind, name, params)
+    else:
+        _check_in(
+            kind, name, params, partial(_with_policy, scenario.point(0).data, scenario.folder)
+        )
+
+
+def check_as_used(kind: str, name: str, scenario: Scenario) -> None:
+    """As `check_policy`, with the parameters, and a controller's slots, that `scenario` gives."""
+    tried = []
+    for point in scenario.points():
+        settings = point.settings
+        for params in _parameters_given(settings, kind, name):
+            problem = (settings.control, bool(settings.iscc)) if kind == "controller" else None
+            if (params, problem) in tried:
+                continue
+            tried.append((params, problem))
+            if problem:
+                _check_in(kind, name, params, partial(_first_slots, point.data, scenario.folder))
+            else:
+                _check_anywhere(kind, name, params)
+    if not tried:
+        first = scenario.point(0)
+        has_slots = kind == "controller" and (first.settings.control or first.settings.iscc)
+        own = [partial(_first_slots, first.data, scenario.folder)] if has_slots else []
+        _check_anywhere(kind, name, {}, *own)
+
+
+def _parameters_given(settings: Settings, kind: str, name: str) -> Iterator[Mapping[str, Any]]:
+    """Those of each place where the scenario names this policy or plugin model."""
+    for (*_, key), choice in _choices(settings, ()):
+        named = choice.name if isinstance(choice, Choice) else choice.type
+        if (_KIND_OF_KEY.get(str(key), key), named.casefold()) == (kind, name):
+            yield choice.params
+
+
+def _check_anywhere(kind: str, name: str, params: Mapping[str, Any], *first: Trials) -> None:
+    """Passes in any one problem. Otherwise the error is that of the first."""
+    problems: list[Trials] = [*first, partial(_awkward, {})]
+    if kind == "controller":
+        problems = [*first, *(partial(_awkward, control) for control in _CONTROLS)]
+        problems.append(partial(_with_policy, {"duration": "0.5 s", "iscc": {}}, Path()))
+    errors = []
+    for trials in problems:
+        try:
+            return _check_in(kind, name, params, trials)
+        except Exception as error:  # Another problem's views may break a controller in any way.
+            errors.append(error)
+    raise errors[0]
+
+
+def _check_in(kind: str, name: str, params: Mapping[str, Any], trials: Trials) -> None:
     entries = registry.user_entries()
     try:
-        check(_trials(kind, name, params, scenario)[0])
+        check(trials(kind, name, params)[0])
         watched = _watching(kind, name, params)
         registry.set_user_entries(entries | {(kind, _TRIAL): watched})
-        for settings in _trials(kind, _TRIAL, {}, scenario):
+        for settings in trials(kind, _TRIAL, {}):
             _run_twice(kind, name, settings)
     except KeyProblem as problem:
         raise PolicyError(kind, name, f"cannot be tried: {problem}") from None
@@ -97,12 +164,26 @@ def _state(views: Any, depth: int = 3) -> Iterator[Any]:
             yield from _state([v for v in shown if depth > 1 or isinstance(v, _PLAIN)], depth - 1)
 
 
-def _trials(kind: str, name: str, params: Mapping[str, Any], scenario: Any) -> list[Settings]:
+def _with_policy(
+    data: Mapping[str, Any], folder: Path, kind: str, name: str, params: Mapping[str, Any]
+) -> list[Settings]:
+    policies = data.get("policies", {}) | {kind: {"name": name, **params}}
+    return [validate(Settings, {**data, "policies": policies}, folder=folder)]
+
+
+def _first_slots(
+    data: Mapping[str, Any], folder: Path, kind: str, name: str, params: Mapping[str, Any]
+) -> list[Settings]:
+    (settings,) = _with_policy(data, folder, kind, name, params)
+    slot_s = settings.control.interval if settings.control else settings.iscc and settings.iscc.slot
+    duration = min(settings.duration, _SLOTS * (slot_s or 0))
+    return [settings.model_copy(update={"duration": duration, "warmup": 0.0, "drain": 0.0})]
+
+
+def _awkward(
+    control: Mapping[str, Any], kind: str, name: str, params: Mapping[str, Any]
+) -> list[Settings]:
     choice, model = {"name": name, **params}, {"type": name, **params}
-    if scenario is not None:
-        data = scenario.point(0).data
-        data = data | {"policies": data.get("policies", {}) | {kind: choice}}
-        return [validate(Settings, data, folder=scenario.folder)]
     device = {"name": "jetson-agx-orin-15w", "frequency": "1 GHz"}
     terminals = {
         "count": 5,
@@ -136,9 +217,8 @@ def _trials(kind: str, name: str, params: Mapping[str, Any], scenario: Any) -> l
         },
         "objective": {"function": choice} if kind == "objective" else {"latency": "1/s"},
     }
-    if kind == "controller":
-        sets = ["fraction", "server", "share", "power", "frequency", "server_frequency", "velocity"]
-        data["control"] = {"interval": "50 ms", "sets": sets}
+    if control:
+        data["control"] = {"interval": "50 ms", **control}
     if kind in Policies.model_fields:
         data["policies"] = {kind: choice}
     return [validate(Settings, data | {"on_late": rule}) for rule in ("finish", "drop")]
