@@ -152,9 +152,9 @@ def _check(source: str, overrides: Sequence[str], plugins: Sequence[Path]) -> No
         "input files": ", ".join(map(str, scenario.files)),
     }
     for kind, name in user_entries() if plugins else ():
-        from sim.world.checker import check_policy
+        from sim.world.checker import check_as_used
 
-        check_policy(kind, name)
+        check_as_used(kind, name, scenario)
         rows[f"{kind} {name}"] = "passes its checks"
     print(_section(f"{scenario.name} is valid.", {key: text for key, text in rows.items() if text}))
     for key, reading in scenario.readings:

@@ -1,6 +1,7 @@
 """The error that bad input raises, and the wording shared by its messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -46,6 +47,15 @@ class KeyProblem(ValueError):
 
     def __str__(self) -> str:
         return f"{dotted(self.path)}: {self.cause}" if self.path else self.cause
+
+
+@contextmanager
+def below(*path: str | int) -> Iterator[None]:
+    """Take the key of a KeyProblem to lie below `path`."""
+    try:
+        yield
+    except KeyProblem as problem:
+        raise KeyProblem((*path, *problem.path), problem.cause) from None
 
 
 def dotted(path: KeyPath) -> str:

@@ -1,6 +1,14 @@
 """Numbers as people type them: with a decimal comma, digit groups or a typographic minus."""
 
 import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sim.inputs.errors import KeyProblem
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 NUMERAL = r"[-+−]?(?:\d(?:[\d.,_]|[\s'’](?=\d{3}(?!\d)))*|[.,]\d+)(?:[eE][-+−]?\d+)?"
 
@@ -30,3 +38,30 @@ def two_readings(text: str, with_point: str, with_comma: str) -> str:
         f"{text!r} could be {with_point} or {with_comma}; "
         "write it with a decimal point and no thousands separator"
     )
+
+
+def column_values(numerals: Any, prefers_commas: bool) -> "NDArray[np.float64]":
+    """An Arrow column of numerals, under the decimal mark that fits them all; NaN for the rest.
+
+    Raises a KeyProblem whose path is the row at fault.
+    """
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    with suppress(pa.ArrowInvalid):
+        if not prefers_commas:
+            return np.array(numerals.cast(pa.float64()))
+        if not pc.any(pc.match_substring(numerals, ".")).as_py():
+            return np.array(pc.replace_substring(numerals, ",", ".").cast(pa.float64()))
+    encoded = numerals.fill_null("").dictionary_encode()
+    texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    both = [(plain_numeral(text, "."), plain_numeral(text, ",")) for text in texts]
+    fit_points, fit_commas = (all(pair[at] for pair in both if any(pair)) for at in (0, 1))
+    with_commas = fit_commas and (prefers_commas or not fit_points)
+    for code, (point, comma) in enumerate(() if with_commas else both):
+        if comma and (not point or (fit_commas and "," in texts[code])):
+            unlike = f"{texts[code]!r} has a decimal comma, unlike other rows"
+            cause = two_readings(texts[code], point, comma) if point else unlike
+            raise KeyProblem((int((codes == code).argmax()),), cause)
+    return np.array([pair[with_commas] or "nan" for pair in both], dtype=np.float64)[codes]

@@ -1,7 +1,7 @@
 """How a file was read, for `sagsim check` to show and for a run to say what it left out."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 Range = tuple[float, float]
@@ -45,6 +45,13 @@ class Reading:
     details: Mapping[str, str] = field(default_factory=dict)
     """Anything else worth a line, by its label."""
     skipped: tuple[Skipped, ...] = ()
+
+    def skipping(self, skip_s: float, scale: float = 1.0) -> "Reading":
+        """For a run that starts at the file's time `skip_s`, and scales its times."""
+        if not self.span_s:
+            return self
+        first, last = ((time_s - skip_s) * scale for time_s in self.span_s)
+        return replace(self, span_s=(first, last))
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Labels and their texts."""

@@ -1,61 +1,64 @@
-"""The one reader of CSV files, however a person or a spreadsheet saved them."""
+"""The one reader of tables, however a person, a logger or a spreadsheet saved them."""
 
-import csv
-import io
 import re
-from array import array
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.inputs.cells import Cells, Mask, Texts, as_mask, split_cells
+from sim.inputs.columns import Column, Wanted
 from sim.inputs.errors import InputError, KeyProblem, shown
+from sim.inputs.formats import refuse_other_format
 from sim.inputs.header import (
     MOST_TITLE_LINES,
-    Aliases,
+    STARTS_AS_NUMBER,
     Header,
     find_header,
     folded,
-    rows,
     split_unit,
 )
-from sim.inputs.numerals import NUMERAL, plain_numeral, two_readings
+from sim.inputs.numerals import column_values
+from sim.inputs.reading import Skipped
 from sim.inputs.text import NOT_UTF8, UNDECODED, read_text
-from sim.inputs.timestamps import elapsed_s
 from sim.inputs.units import TIME, Kind
 
 MOST_BYTES = 250_000_000
+ROWS_PER_BAD_ONE = 100
+"""In a log, up to one row in so many may be bad, and is left out."""
 
 Floats = NDArray[np.float64]
 
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
-_FOOTERS = {"total", "totals", "grandtotal"}
-_WITH_UNIT = re.compile(rf"({NUMERAL})\s*(\D.*)?")
+_BLANKS = ["", "-", "na", "n/a", "#n/a", "nan", "none", "null"]
+_TOTALS = {"total", "totals", "grandtotal"}
+_WITH_UNIT = (
+    r"^(?P<numeral>[-+−]?[.,]?\d(?:[\d.,_'’ ]*[\d.,])?(?:[eE][-+−]?\d+)?)\s*(?P<unit>\D.*)?$"
+)
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,:])(0,\d+|\d+,(\d\d?|\d{4,})|\d{4,},\d+)(?![\d.,])")
-_STAMP = re.compile(r"\d:\d|\d[-/. ]+\w+[-/. ]+\d|\w \d+,? \d{4}")
-_CLOCK = re.compile(r"\d+:")
-_UNIX_TIME_S = 1e9  # September 2001.
-_SPREADSHEET_DAYS = (40_000, 55_000)  # The years 2009 to 2050.
-_DATE = "the date"  # A column read beside `time`, for logs that keep the two apart.
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Table:
     """The wanted columns of a file, with at least one row. Rows count from 0."""
 
     path: Path
-    lines: Sequence[int]
-    """The line of the file that each row is on."""
+    wanted: dict[str, Wanted]
     _header: Header
-    _cells: dict[str, list[str]]
-    _has_decimal_commas: bool
+    _cells: Cells
+    form: str = "a table"
+    has_decimal_commas: bool = False
+    is_log: bool = False
+    """Whether a few bad rows are marked as `bad`, where they would else be an error."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.lines = self._cells.lines
+        self.bad = np.zeros(len(self), dtype=bool)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._cells
+        return name in self._header.places
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,182 +67,195 @@ class Table:
     def header_line(self) -> int:
         return self._header.line
 
+    @property
+    def headers(self) -> list[str]:
+        return self._header.cells
+
     def header(self, name: str) -> str:
         """The column's heading as typed."""
-        return self._header.cells[self._header.places[name][0]]
-
-    def unit(self, name: str) -> str | None:
-        """The unit in the column's heading, as in `x (km)`."""
-        return split_unit(self.header(name), name == "time")[1]
+        return self.headers[self._header.places[name][0]]
 
     def other_headers(self) -> list[str]:
         """The headings of the columns that were not asked for."""
-        used = {self.header(name) for name in self._cells}
-        return [cell for cell in self._header.cells if cell not in used]
+        used = {self.header(name) for name in self._header.places}
+        return [cell for cell in self.headers if cell not in used]
+
+    def unit(self, name: str) -> str | None:
+        """The unit that the scenario gives, else that in the heading, as in `x (km)`."""
+        wanted = self.wanted[name]
+        return wanted.said.unit or split_unit(self.header(name), wanted.kind)[1]
+
+    def has_unit(self, name: str) -> bool:
+        """Whether the scenario, the heading or the first cell says what the numbers count."""
+        in_cell = re.search(r"\d\s*[^\W\d]\D*$", self.first(name))
+        return bool(self.unit(name) or self.wanted[name].said.is_scaled or in_cell)
+
+    def assume(self, name: str, said: Column) -> None:
+        """Take a format's own unit or scale for a column that has none."""
+        if name in self and not self.has_unit(name):
+            self.wanted[name] = replace(self.wanted[name], said=said)
 
     def error(self, row: int, name: str, cause: str) -> InputError:
         key = self.header(name) if name in self else name
-        return InputError(cause, file=self.path, line=self.lines[row], key=key)
+        return InputError(cause, file=self.path, line=int(self.lines[row]), key=key)
+
+    def reject(self, wrong: Mask, name: str, cause: Callable[[int], str]) -> None:
+        """Mark rows as bad if a log has only a few. Else raise, with the first one's `cause`."""
+        rows = np.flatnonzero(wrong & ~self.bad)
+        if not len(rows):
+            return
+        error = self.error(rows[0], name, cause(rows[0]))
+        if not self.is_log or (len(rows) + self.bad.sum()) * ROWS_PER_BAD_ONE > len(self):
+            raise error
+        self.bad[rows] = True
+        why = ": ".join(filter(None, [error.key, error.cause.partition("; ")[0]]))
+        self.note(rows, f"left out as bad, as in {why}")
+
+    def note(self, rows: NDArray[np.intp], what: str) -> None:
+        """Record that `rows` were left out or mended."""
+        if len(rows):
+            self.skipped.append(Skipped(len(rows), what, int(self.lines[rows].min()) or None))
+
+    def only(self, rows: NDArray[np.intp]) -> "Table":
+        return replace(self, _cells=self._cells.take(rows), skipped=[])
+
+    def cells(self, name: str) -> Texts:
+        return self._cells.columns[self._header.places[name][0]]
+
+    def matching(self, name: str, pattern: str) -> Mask:
+        import pyarrow.compute as pc
+
+        return as_mask(pc.match_substring_regex(self.cells(name), pattern))
+
+    def first(self, name: str) -> str:
+        """The first cell that has a digit, if any near the top has."""
+        top: list[str] = self.cells(name)[:1000].to_pylist()
+        return next((cell for cell in top if re.search(r"\d", cell)), top[0])
+
+    def distinct(self, name: str) -> tuple[list[str], NDArray[np.intp]]:
+        """The column's distinct texts in order of appearance, and which one each row has."""
+        encoded = self.cells(name).dictionary_encode()
+        texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
+        if UNDECODED in "".join(texts):
+            self.reject(np.array([UNDECODED in t for t in texts])[codes], name, lambda _: NOT_UTF8)
+        return texts, codes
 
     def texts(self, name: str) -> list[str]:
-        cells = list(map(str.strip, self._cells[name]))
-        if UNDECODED in "".join(cells):
-            raise self.error([UNDECODED in cell for cell in cells].index(True), name, NOT_UTF8)
-        return cells
+        texts, codes = self.distinct(name)
+        return [texts[code] for code in codes.tolist()]
 
     def numbers(self, name: str, kind: Kind | None = None, blank: float | None = None) -> Floats:
-        """The column's finite numbers. An empty cell is `blank`, or else an error.
+        """The column's finite numbers. An empty cell is `blank`, or else bad. Bad ones are NaN.
 
         With a `kind`, a unit in the heading or in a cell converts the value to SI, and a number
         with neither is taken as SI. Without one, the heading's unit is left to the caller.
         """
-        cells = self._cells[name]
-        values = None
-        with suppress(ValueError):
-            if not self._has_decimal_commas:
-                values = np.array(cells, dtype=np.float64)
-            elif "." not in "".join(cells):
-                values = np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
-        if values is not None and np.isfinite(values).all():
-            return self._in_si(values, 0, name, kind, self.unit(name))
-        return self._typed_numbers(name, kind, blank)
+        import pyarrow as pa
+        import pyarrow.compute as pc
 
-    def _typed_numbers(self, name: str, kind: Kind | None, blank: float | None) -> Floats:
-        numerals: dict[int, str] = {}
-        rows_by_unit: dict[str | None, list[int]] = {}
-        heading_unit = self.unit(name)
-        for row, cell in enumerate(self.texts(name)):
-            if blank is not None and cell.casefold() in _BLANKS:
-                continue
-            match = _WITH_UNIT.fullmatch(cell)
-            if not match or (match[2] and not kind):
-                raise self._not_a_number(row, name, cell)
-            numerals[row] = match[1]
-            rows_by_unit.setdefault(match[2] or heading_unit, []).append(row)
-        values = np.full(len(self), np.nan if blank is None else blank, dtype=np.float64)
-        values[list(numerals)] = np.array(self._with_one_mark(name, numerals), dtype=np.float64)
-        for unit, at in rows_by_unit.items():
-            values[at] = self._in_si(values[at], at[0], name, kind, unit)
-            for place in np.flatnonzero(~np.isfinite(values[at])):
-                raise self.error(at[place], name, f"must be finite, got {numerals[at[place]]}")
-        return values
-
-    def _not_a_number(self, row: int, name: str, cell: str) -> InputError:
-        return self.error(
-            row, name, f"expected a number, got {shown(cell)}" if cell else "is empty"
-        )
-
-    def _with_one_mark(self, name: str, numerals: dict[int, str]) -> list[str | None]:
-        """The numerals under the decimal mark that fits the whole column."""
-        points = [plain_numeral(text, ".") for text in numerals.values()]
-        commas = [plain_numeral(text, ",") for text in numerals.values()]
-        if all(commas) and (self._has_decimal_commas or not all(points)):
-            return commas
-        for (row, text), point, comma in zip(numerals.items(), points, commas, strict=True):
-            if not point and comma:
-                raise self.error(row, name, f"{text!r} has a decimal comma, unlike other rows")
-            if not point:
-                raise self._not_a_number(row, name, text)
-        if all(commas):
-            for (row, text), point, comma in zip(numerals.items(), points, commas, strict=True):
-                if "," in text:
-                    raise self.error(row, name, two_readings(text, str(point), str(comma)))
-        return points
-
-    def _in_si(
-        self, values: Floats, row: int, name: str, kind: Kind | None, unit: str | None
-    ) -> Floats:
-        if not (kind and unit):
-            return values
+        cells, scale = self.cells(name), self.wanted[name].said.scale
+        empty = pc.is_in(pc.ascii_lower(cells), pa.array(_BLANKS))
+        numerals, units = pc.if_else(empty, None, cells), None
         try:
-            spelling = kind.spelling(unit)
-        except ValueError as error:
-            raise self.error(row, name, str(error)) from None
-        if spelling in kind.levels:
-            return kind.levels[spelling] * 10 ** (values / 10)
-        return values * kind.factors[spelling]
-
-    def times_s(self, name: str) -> Floats:
-        """Seconds as given, or timestamps (Unix times too) counted from the earliest."""
-        first = self._cells[name][0].strip()
-        if plain_numeral(first, ".") or plain_numeral(first, ",") or not _STAMP.search(first):
-            return self._seconds(name)
-        texts = self.texts(name)
-        if _DATE in self and _CLOCK.match(first):
-            texts = [f"{day} {time}" for day, time in zip(self.texts(_DATE), texts, strict=True)]
+            pc.cast(pc.replace_substring(numerals, ",", "."), pa.float64())
+        except pa.ArrowInvalid:
+            parts = pc.extract_regex(pc.utf8_normalize(numerals, "NFKC"), _WITH_UNIT)
+            numerals, units = parts.flatten()
         try:
-            return elapsed_s(texts)
+            values = column_values(numerals, self.has_decimal_commas) * scale
         except KeyProblem as problem:
             raise self.error(int(problem.path[0]), name, problem.cause) from None
 
-    def _seconds(self, name: str) -> Floats:
-        seconds = self.numbers(name, TIME)
-        earliest = seconds.min()
-        low, high = _SPREADSHEET_DAYS
-        has_unit = self.unit(name) or self._cells[name][0].strip()[-1].isalpha()
-        if low < earliest and seconds.max() < high and not has_unit:
-            cause = "could be seconds or a spreadsheet's dates; add (s) or (days) to the heading"
-            raise self.error(0, name, cause)
-        if earliest < _UNIX_TIME_S:
-            return seconds
-        per_second = next(
-            (scale for scale in (1e9, 1e6, 1e3) if earliest / scale > _UNIX_TIME_S), 1
-        )
-        # A float holds a Unix time to a quarter of a microsecond: the digits below are noise.
-        elapsed: Floats = np.round((seconds - earliest) / per_second, 6)
-        return elapsed
+        in_heading = self.unit(name) if kind else None
+        encoded = (pa.array([""]) if units is None else units.fill_null("")).dictionary_encode()
+        codes = np.broadcast_to(encoded.indices.to_numpy(), len(self))
+        for code, unit in enumerate(encoded.dictionary.to_pylist()):
+            if unit or in_heading:
+                self._convert(values, codes == code, name, kind, unit or in_heading or "")
+
+        is_blank = as_mask(empty) & (blank is not None)
+        wrong = ~np.isfinite(values) & ~is_blank
+        self.reject(wrong, name, lambda row: _not_a_number(cells[row].as_py(), values[row]))
+        values[wrong], values[is_blank] = np.nan, blank
+        return values
+
+    def _convert(self, values: Floats, rows: Mask, name: str, kind: Kind | None, unit: str) -> None:
+        if kind is None:
+            values[rows] = np.nan
+            return
+        try:
+            spelling = kind.spelling(unit)
+        except ValueError as error:
+            self.reject(rows, name, lambda _, cause=str(error): cause)  # type: ignore[misc]
+            values[rows] = np.nan
+            return
+        if spelling in kind.levels:
+            values[rows] = kind.levels[spelling] * 10 ** (values[rows] / 10)
+        else:
+            values[rows] *= kind.factors[spelling]
 
 
-def read_table(path: Path, columns: Aliases, required: Sequence[str] = ()) -> Table:
+def _not_a_number(cell: str, value: float) -> str:
+    if np.isinf(value):
+        return f"must be finite, got {cell}"
+    return f"expected a number, got {shown(cell)}" if cell else "is empty"
+
+
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str] = ()
+) -> Table:
     """Read the `columns`, each given with the headings that it may have, the likeliest first."""
-    path = Path(path)
-    text = read_text(path, MOST_BYTES)
-    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # StringIO takes 4 B a letter.
-    top = list(islice(stream, MOST_TITLE_LINES + 1))
-    header = find_header(top, columns, required, path)
-    if "time" in header.places and "date" in (names := list(map(folded, header.cells))):
-        header.places[_DATE] = [names.index("date")]
-    cells: dict[str, list[str]] = {name: [] for name in header.places}
-    wanted = [(cells[name].append, places[0]) for name, places in header.places.items()]
-    lines = array("l")
-    width, first_heading = len(header.cells), header.cells[0]
-    reader = rows(chain(top[header.line :], stream), header.separator)
-    line, first_cell = header.line, ""
-    try:
-        for row in reader:
-            start, line = line + 1, header.line + reader.line_num
-            if len(row) != width or row[0][:1] in "#\u00a0\t" or row[0] == first_heading:
-                row = _tidied(row, header, path, start)
-                if not row:
-                    continue
-            first_cell = row[0]
-            if start != line and any("\n" in row[place] for _, place in wanted):
-                cause = "a cell runs over several lines; is a quote left open?"
-                raise InputError(cause, file=path, line=start)
-            for append, place in wanted:
-                append(row[place])
-            lines.append(start)
-    except csv.Error as error:
-        raise InputError(f"{error}; is a quote left open?", file=path, line=line + 1) from None
-    if folded(first_cell) in _FOOTERS:
-        lines.pop()
-        for column in cells.values():
-            column.pop()
-    if not lines:
+    wanted = {n: Wanted(usual, TIME if n == "time" else None) for n, usual in columns.items()}
+    return parse_table(read_text(Path(path), MOST_BYTES), Path(path), wanted, required)
+
+
+def top_lines(text: str) -> list[str]:
+    """Enough lines to hold the titles, the header and some rows."""
+    return text[:2_000_000].split("\n", 2 * MOST_TITLE_LINES)[: 2 * MOST_TITLE_LINES]
+
+
+def parse_table(
+    text: str, path: Path, wanted: dict[str, Wanted], required: Sequence[str], is_log: bool = False
+) -> Table:
+    """The table in `text`. A log may have a footer, and a few bad rows."""
+    refuse_other_format(text, path, "a table, such as CSV")
+    top = top_lines(text)
+    header = find_header(top, wanted, required, path)
+    cells = split_cells(text[sum(len(line) + 1 for line in top[: header.line]) :], header, path)
+    end = len(cells.lines)
+    if end and folded(cells.columns[0][-1].as_py()) in _TOTALS:
+        end -= 1
+    footer = range(_footer_start(cells, header, wanted, end) if is_log and end else end, end)
+    if not footer.start:
         raise InputError("has no rows below its header", file=path, line=header.line)
-    has_commas = header.separator != "," and bool(_DECIMAL_COMMA.search(text[:100_000]))
-    return Table(path, lines, header, cells, has_commas)
+    kept = cells.take(np.arange(footer.start))
+    commas = header.separator != "," and bool(_DECIMAL_COMMA.search(text[:100_000]))
+    table = Table(path, wanted, header, kept, has_decimal_commas=commas, is_log=is_log)
+    if footer:
+        line = int(cells.lines[footer.start])
+        table.skipped.append(Skipped(len(footer), "left out as a footer", line, "line"))
+    cause = f"has more cells than the {len(header.cells)} of the header"
+    cause += "; a number with a decimal comma needs quotes" * (header.separator == ",")
+    table.reject(kept.overlong, "", lambda _: cause)
+    return table
 
 
-def _tidied(row: list[str], header: Header, path: Path, line: int) -> list[str]:
-    """An odd-looking row at the header's width, or nothing if it holds no data."""
-    cells = [cell.strip() for cell in row]
-    width = len(header.cells)
-    if not any(cells) or re.match("#(?![A-Z/0]+[!?]?$)", cells[0]) or cells == header.cells:
-        return []  # Empty, a comment (a spreadsheet's #REF! is none), or the header again.
-    if any(cells[width:]):
-        cause = f"has {len(cells)} cells, but the header on line {header.line} has {width}"
-        if header.separator == ",":
-            cause += "; a number with a decimal comma needs quotes"
-        raise InputError(cause, file=path, line=line)
-    return cells + [""] * (width - len(cells))
+def _footer_start(cells: Cells, header: Header, wanted: Mapping[str, Wanted], end: int) -> int:
+    """The first of the last rows that are text where the rest have numbers."""
+    start = max(1, end - MOST_TITLE_LINES)
+    places = [at for name, (at, *_) in header.places.items() if wanted[name].kind]
+    has_numbers = []
+    for at in places:
+        is_number = STARTS_AS_NUMBER.match
+        if not is_number(cells.columns[at][0].as_py()):  # As with `Fri, 17 Nov 2023`.
+            is_number = re.compile(r"[^\W\d]{3}.*\d|[-+−]?[.,]?\d").match
+        has_numbers.append([bool(is_number(c)) for c in cells.columns[at][start:end].to_pylist()])
+    footer = end
+    for row in reversed(range(start, end)) if places else ():
+        if has_numbers[0][row - start]:
+            break
+        is_text = not any(column[row - start] for column in has_numbers)
+        after_gap = cells.lines[row] > cells.lines[row - 1] + 1
+        if after_gap or (is_text and footer == row + 1 and (0 in places or "time" in wanted)):
+            footer = row
+    return footer

@@ -72,6 +72,14 @@ class Kind:
                 )
         raise ValueError(f"{unknown('unit', typed, known)} ({self.name} such as {self.example})")
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (a kind lives as long as the process)
+    def known(self, typed: str) -> str | None:
+        """The table's spelling of a unit, or None if it is none of this kind's."""
+        try:
+            return self.spelling(typed)
+        except ValueError:
+            return None
+
     def json_schema(self) -> dict[str, Any]:
         return {
             "type": ["number", "string"] if self.bare else "string",
@@ -158,8 +166,8 @@ TIME = Kind(
     "20 ms",
     _named(1, "s sec secs second seconds")
     | _named(1e-3, "ms msec millisecond milliseconds")
-    | _named(1e-6, "us microsecond microseconds")
-    | _named(1e-9, "ns nanosecond nanoseconds")
+    | _named(1e-6, "us usec microsecond microseconds")
+    | _named(1e-9, "ns nsec nanosecond nanoseconds")
     | _named(60, "min mins minute minutes")
     | _named(3600, "h hr hour hours")
     | _named(86400, "d day days"),
@@ -228,7 +236,11 @@ LENGTH = Kind(
     "m",
     "100 m",
     _named(1, "m metre metres meter meters")
-    | {"km": 1e3, "cm": 1e-2, "mm": 1e-3, "ft": 0.3048, "nmi": 1852},
+    | {"km": 1e3, "cm": 1e-2, "mm": 1e-3, "nmi": 1852}
+    | _named(0.3048, "ft foot feet")
+    | _prefixed(
+        "metre", "metres", "meter", "meters", prefixes={"kilo": 1e3, "centi": 1e-2, "milli": 1e-3}
+    ),
     bare=True,
     signed=True,
 )
@@ -236,11 +248,12 @@ ANGLE = Kind(
     "an angle",
     "deg",
     "25 deg",
-    _named(1, "deg ° degree degrees") | {"rad": 180 / math.pi},
+    _named(1, "deg ° degree degrees degrees_north degrees_east °N °E")
+    | _named(180 / math.pi, "rad radian radians"),
     bare=True,
     signed=True,
 )
-LEVEL = Kind("a level", "dB", "3 dB", {"dB": 1, "dBi": 1}, signed=True)
+LEVEL = Kind("a level", "dB", "3 dB", _named(1, "dB dBi decibel decibels"), signed=True)
 GAIN = Kind("a gain", "", "-20 dB", levels={"dB": 1, "dBi": 1}, bare=True)
 NUMBER = Kind("a number", "", "0.5", {"%": 0.01}, bare=True, signed=True)
 

@@ -8,14 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
+from sim.inputs.columns import Column
 from sim.inputs.drawn import Distribution, DrawnSeconds
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
-from sim.inputs.units import Count, Fraction, PerSecond, Seconds
-from sim.scenario.trace import Replayed, Trace, read_trace
+from sim.inputs.names import same_name
+from sim.inputs.reading import Reading
+from sim.inputs.units import Count, Fraction, Number, PerSecond, Seconds
+from sim.scenario.clocks import LATEST_START_S, FileClock
+from sim.scenario.trace import ArrivalColumns, Replayed, Trace, read_trace
 
 Times = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+MOST_STAYS = 20_000_000  # A terminal's are drawn at once, at about 70 bytes each.
 _NEVER_S = 4e9  # Longer than any run, and twice it still fits the clock's 64 bits.
 
 
@@ -124,6 +129,15 @@ class MmppArrivals(Model):
         per_round = sum(rate * dwell for rate, dwell in zip(self.rates, self.dwell, strict=True))
         return per_round / sum(self.dwell) * duration_s
 
+    def check_length(self, duration_s: float) -> None:
+        if (stays := duration_s / sum(self.dwell) * len(self.dwell)) > MOST_STAYS:
+            cause = (
+                f"a terminal would change state {stays:,.0f} times; the limit is {MOST_STAYS:,}. "
+                "Lengthen the stays, or if they are far shorter than the gaps between tasks, use "
+                "poisson at the mean rate"
+            )
+            raise KeyProblem(("dwell",), cause)
+
     def times_ns(self, rng: "np.random.Generator", duration_ns: int) -> Times:
         """Unit-rate Poisson arrivals, mapped through the inverse of the cumulative rate."""
         duration_s = duration_ns / 1e9
@@ -151,31 +165,88 @@ class MmppArrivals(Model):
 
 
 class TraceArrivals(Model):
-    """Arrivals replayed from a CSV file."""
+    """Arrivals replayed from a table."""
 
     type: Literal["trace"] = "trace"
     file: InputFile
-    """A table with a `time` column, and optionally `task` and `terminal`. Without `terminal`,
-    each member of the group replays every row."""
+    """A table with a `time` column, and optionally `task`, `terminal`, and each task's work."""
+    columns: ArrivalColumns = Field(default_factory=ArrivalColumns)
+    """What the file's columns are."""
+    rows: Literal["dealt", "copied"] | None = None
+    """Without a `terminal` column, whether the rows are dealt to the members in turn, or each
+    member replays them all. A group of several needs it."""
+    skip: Seconds = 0.0
+    """The time in the file at which the run starts, in s. With it, the file shares no clock."""
+    time_scale: Annotated[Number, Field(ge=1e-9, le=1e9)] = 1.0
+    """Multiplies the times of arrival after `skip`: 0.5 replays the file twice as fast."""
     time_column: str | None = None
-    """The name of the time column, if it is not a usual one."""
+    """Short for `columns: {time: ...}`."""
     task_column: str | None = None
-    """The name of the column of task classes, if it is not `task`."""
+    """Short for `columns: {task: ...}`."""
     terminal_column: str | None = None
-    """The name of the column of terminals, if it is not `terminal`."""
+    """Short for `columns: {terminal: ...}`."""
 
     def _trace(self) -> Trace:
-        return read_trace(self.file, self.time_column, self.task_column, self.terminal_column)
+        short = {}
+        for name in ("time", "task", "terminal"):
+            if heading := getattr(self, f"{name}_column"):
+                if name in self.columns.model_fields_set:
+                    raise KeyProblem((f"{name}_column",), f"does not go with columns.{name}")
+                short[name] = Column(heading=heading)
+        return read_trace(self.file, self.columns.model_copy(update=short))
+
+    def clock(self) -> FileClock | None:
+        return self._trace().clock if self.time_scale == 1 else None
+
+    def readings(self, origin: object) -> list[Reading]:
+        return [self._trace().reading.skipping(self.skip, self.time_scale)]
 
     @property
     def names_tasks(self) -> bool:
         return self._trace().tasks is not None
 
+    @property
+    def names_terminals(self) -> bool:
+        return self._trace().terminals is not None
+
+    @property
+    def given(self) -> list[str]:
+        """The columns of work and deadlines that the file has."""
+        return list(self._trace().given)
+
+    def gives(self, key: str) -> bool:
+        return key in self._trace().given
+
+    def _window(self, duration_s: float) -> slice:
+        """The rows that fall in a run."""
+        start_ns = _ns(self.skip)
+        ends_ns = [start_ns, start_ns + _ns(duration_s / self.time_scale)]
+        return slice(*self._trace().times_ns.searchsorted(ends_ns).tolist())
+
     def expected(self, duration_s: float) -> float:
-        """The mean over the terminals that the file names."""
-        trace = self._trace()
-        terminals = len(trace.terminals.names) if trace.terminals else 1
-        return int(trace.times_ns.searchsorted(_ns(duration_s))) / terminals
+        """The mean over the terminals that the file names; without names, all the rows."""
+        terminals, rows = self._trace().terminals, self._window(duration_s)
+        named = len(set(map(same_name, terminals.names))) if terminals else 1
+        return (rows.stop - rows.start) / named
+
+    def expected_in_group(self, duration_s: float, members: int) -> float:
+        return self.expected(duration_s) * (1 if self.rows == "dealt" else members)
+
+    def check_starts(self, duration_s: float) -> None:
+        """Raise a KeyProblem if the file's clock or `skip` leaves the run without a task."""
+        clock, rows = self._trace().clock, self._window(duration_s)
+        if self.skip > clock.last_s:
+            raise KeyProblem(
+                ("skip",), f"is past the end of {self.file.name}, at {clock.last_s:g} s"
+            )
+        if self.skip < 0 and not rows.stop:
+            cause = (
+                f"starts {clock.first_s - self.skip:g} s into a clock that it shares with another "
+                "file, after the run's end; lengthen `duration`, or give the other file that `skip`"
+            )
+            raise KeyProblem(("file",), cause)
+        if not rows.stop and clock.first_s - self.skip > LATEST_START_S:
+            raise KeyProblem(("file",), clock.starts_late())
 
     def check(
         self, member_names: Sequence[str], task_names: Sequence[str], others: Sequence[str] = ()
@@ -195,28 +266,30 @@ class TraceArrivals(Model):
     ) -> list[Replayed]:
         """Each member's times and, if the file has them, task classes spelt as in `task_names`."""
         trace = self._trace()
-        end = trace.times_ns.searchsorted(duration_ns)
-        times = trace.times_ns[:end]
-        tasks = trace.tasks.spelt_as(task_names)[:end] if trace.tasks else None
-        if trace.terminals is None:
-            given = {key: values[:end] for key, values in trace.given.items()}
-            return [Replayed(times, None if tasks is None else tasks.tolist(), given)] * len(names)
-        members = trace.terminals.places(names, numbered=len(names))[trace.terminals.codes[:end]]
-        order = members.argsort(kind="stable")
-        bounds = members[order].searchsorted(np.arange(len(names) + 1))
-        return [
-            Replayed(
-                times[rows],
-                None if tasks is None else tasks[rows].tolist(),
-                {key: values[rows] for key, values in trace.given.items()},
-            )
-            for rows in np.split(order, bounds)[1:-1]
-        ]
+        window = self._window(duration_ns / 1e9)
+        times = trace.times_ns[window] - _ns(self.skip)
+        if self.time_scale != 1:
+            times = np.minimum(np.rint(times * self.time_scale).astype(np.int64), duration_ns - 1)
+        tasks = trace.tasks.spelt_as(task_names)[window] if trace.tasks else None
+
+        def replayed(rows: NDArray[np.intp] | slice) -> Replayed:
+            given = {key: values[window][rows] for key, values in trace.given.items()}
+            return Replayed(times[rows], None if tasks is None else tasks[rows].tolist(), given)
+
+        if trace.terminals:
+            places = trace.terminals.places(names, numbered=len(names))
+            members = places[trace.terminals.codes[window]]
+            order = members.argsort(kind="stable")
+            bounds = members[order].searchsorted(np.arange(len(names) + 1))
+            return list(map(replayed, np.split(order, bounds)[1:-1]))
+        if self.rows == "dealt":
+            return [replayed(slice(first, None, len(names))) for first in range(len(names))]
+        return [replayed(slice(None))] * len(names)
 
 
 def gives_work(arrivals: object) -> bool:
     """Whether the tasks' sizes or times come with the arrivals, and so differ within a class."""
-    return isinstance(arrivals, TraceArrivals) and bool(set(arrivals._trace().given) - {"deadline"})
+    return isinstance(arrivals, TraceArrivals) and bool(set(arrivals.given) - {"deadline"})
 
 
 class BacklogArrivals(Model):

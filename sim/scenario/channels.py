@@ -1,5 +1,6 @@
 """The `channel` section: how a link's gain or rate is found."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from math import dist, hypot
 from typing import Annotated, Literal, Self
@@ -8,6 +9,7 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, Model, PluginChoice, tagged
+from sim.inputs.reading import Reading
 from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Positive, Seconds
 from sim.physics.motion import Position
 from sim.physics.pathloss import (
@@ -18,7 +20,9 @@ from sim.physics.pathloss import (
     tr36777_losses,
     two_ray_gain,
 )
+from sim.scenario.clocks import FileClock
 from sim.scenario.link_traces import LinkTrace, RateUnit, TraceColumns, read_link_trace
+from sim.scenario.mahimahi import PacketTrace
 
 Carrier = Annotated[Hertz, Field(ge=30e6, le=300e9)]
 CellularCarrier = Annotated[Hertz, Field(ge=0.5e9, le=6e9)]
@@ -182,29 +186,45 @@ class FixedChannel(Model):
 
 
 class TraceChannel(Model):
-    """SNRs or rates replayed from a CSV file, each held until the next."""
+    """SNRs or rates replayed from a file, each held until the next."""
 
     type: Literal["trace"] = "trace"
     file: InputFile
-    """A table with `time`, and `snr` in dB or `rate`; with a `link` column, several series."""
+    """A Mahimahi trace, or a table with `time`, and `snr` in dB or `rate`; with a `link` column,
+    several series."""
     columns: TraceColumns = Field(default_factory=TraceColumns)
-    """The file's own names for the columns."""
+    """What the file's columns are."""
     unit: RateUnit | None = None
     """The unit of the rates, if the header does not give it. By default bit/s."""
+    links: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The series to deal to each group's members in turn. By default each terminal has the one
+    of its name, or if none is named so, they are dealt in the order of their names."""
     skip: Seconds = 0.0
-    """The time in the file at which the run starts, in s."""
+    """The time in the file at which the run starts, in s. With it, the file shares no clock."""
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
-        self._read().series.check_skip(self.skip)
+        if isinstance(trace := self._read(), LinkTrace):
+            trace.series.check_skip(self.skip)
         return self
 
-    def _read(self) -> LinkTrace:
-        return read_link_trace(self.file, self.columns, self.unit)
+    def _read(self) -> LinkTrace | PacketTrace:
+        return read_link_trace(self.file, self.columns, self.unit, self.links)
 
     @cached_property
-    def _trace(self) -> LinkTrace:
+    def _trace(self) -> LinkTrace | PacketTrace:
         return self._read()
+
+    def clock(self) -> FileClock | None:
+        return self._trace.series.clock if isinstance(self._trace, LinkTrace) else None
+
+    def readings(self, origin: object) -> list[Reading]:
+        return [self._trace.reading.skipping(self.skip)]
+
+    def check_names(self, sizes: Mapping[str, int]) -> None:
+        """Raise a KeyProblem if the file names only some terminals of groups of these sizes."""
+        if isinstance(self._trace, LinkTrace):
+            self._trace.check_names(sizes)
 
     @property
     def quantity(self) -> Literal["snr", "rate"]:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sim.hardware.replay import split
-from sim.inputs.errors import InputError, KeyPath, KeyProblem, unknown
-from sim.scenario.arrivals import TraceArrivals
-from sim.scenario.channels import FreeSpaceChannel, GeometricChannel, LosChannel
+from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
+from sim.inputs.names import same_name
+from sim.scenario.arrivals import MmppArrivals, TraceArrivals
+from sim.scenario.channels import FreeSpaceChannel, GeometricChannel, LosChannel, TraceChannel
 from sim.scenario.mobility import MissionFile, PositionsFile, Start, TrackFile
 from sim.scenario.nodes import MOST_NODES, AccessGroup, Group, PlacedGroup, TerminalGroup
+from sim.scenario.trace import WORK
 
 if TYPE_CHECKING:
     from sim.scenario.schema import Settings
@@ -22,6 +24,7 @@ MOST_TASKS = 50_000_000
 MOST_TICKS = 100_000_000
 MOST_PAIRS = 100_000_000
 MOST_DIRECT_LINKS = 2_000_000
+NEEDS_ROWS = "needs `rows: dealt` or `rows: copied`"
 
 
 def check(settings: Settings) -> None:
@@ -34,6 +37,9 @@ def check(settings: Settings) -> None:
         _check_groups(settings)
         for name, group in settings.terminals.items():
             _check_traffic(settings, name, group)
+        if isinstance(channel := settings.radio.channel, TraceChannel):
+            with below("radio", "channel"):
+                channel.check_names({name: one.size for name, one in settings.terminals.items()})
         _check_places(settings)
         _check_links(settings)
         _check_control(settings)
@@ -78,6 +84,9 @@ def _check_traffic(settings: Settings, name: str, group: TerminalGroup) -> None:
         if task_name not in settings.tasks:
             raise KeyProblem((*here, "mix", task_name), unknown("task", task_name, settings.tasks))
     arrivals = group.arrivals
+    if isinstance(arrivals, MmppArrivals):
+        with below(*here, "arrivals"):
+            arrivals.check_length(settings.duration)
     if isinstance(arrivals, TraceArrivals):
         readers = {
             other: [f"{other}-{member}" for member in range(reader.size)]
@@ -86,11 +95,36 @@ def _check_traffic(settings: Settings, name: str, group: TerminalGroup) -> None:
         }
         own = readers.pop(name)
         arrivals.check(own, list(settings.tasks), list(chain(*readers.values())))
+        with below(*here, "arrivals"):
+            _check_trace(settings, group, arrivals)
     named = isinstance(arrivals, TraceArrivals) and arrivals.names_tasks
     if group.mix is None and len(settings.tasks) > 1 and not named:
         raise KeyProblem(here, f"needs a mix of the task classes {', '.join(settings.tasks)}")
     for task_name in settings.classes_of(group):
         _check_can_run(settings, here, group, task_name)
+
+
+def _check_trace(settings: Settings, group: TerminalGroup, trace: TraceArrivals) -> None:
+    file = trace.file.name
+    if trace.names_terminals and trace.rows:
+        cause = f"is for a file that names no terminals; to ignore those of {file}, give "
+        raise KeyProblem(("rows",), f"{cause}`columns: {{terminal: null}}`")
+    if not (trace.names_terminals or trace.rows) and group.size > 1 and settings.version > 1:
+        cause = (
+            f"{NEEDS_ROWS}, since {file} has no terminal column: dealt to the {group.size} members "
+            f"in turn, each row is one task; copied to them all, it is {group.size}"
+        )
+        raise KeyProblem((), cause)
+    tasks = [settings.tasks[name] for name in settings.classes_of(group)]
+    for key in sorted(set(trace.given) - {"deadline"}):
+        keys = {"upload", "input"} if key == "size" else {key}
+        fitting = [task for task in tasks if keys & set(WORK.get(task.form, ()))]
+        if not fitting or (key != "terminal_time" and not all(t.needs_server for t in fitting)):
+            cause = (
+                f"{file} gives each task's {key}, so the group's task classes need "
+                f"{' or '.join(sorted(keys))} too; or ignore it with `columns: {{{key}: null}}`"
+            )
+            raise KeyProblem(("file",), cause)
 
 
 def _check_can_run(settings: Settings, here: KeyPath, group: TerminalGroup, name: str) -> None:
@@ -108,7 +142,7 @@ def _check_can_run(settings: Settings, here: KeyPath, group: TerminalGroup, name
             raise KeyProblem(path, f"needs device: {{frequency: ...}} to run {name!r}")
         if task.model is None:
             continue
-        if task.model.casefold() not in (models := settings.catalogue.models()):
+        if same_name(task.model) not in (models := settings.catalogue.models()):
             raise KeyProblem(("tasks", name, "model"), unknown("model", task.model, models))
         if host.device.name is None:
             devices = ", ".join(settings.catalogue.devices(task.model))

@@ -48,3 +48,16 @@ class Origin(Model):
                 f"{self.longitude:g} (the scenario's `origin`, else the first position read)",
             )
         return east, north
+
+
+def beyond_reach(
+    latitudes: NDArray[np.float64], longitudes: NDArray[np.float64]
+) -> NDArray[np.bool_]:
+    """Which points are too far for a flat map round the point that is nearest their middle."""
+    from pymap3d import geodetic2ecef
+
+    if np.hypot(np.ptp(latitudes), np.ptp(longitudes)) * 112_000 < REACH_M:
+        return np.zeros(len(latitudes), dtype=bool)
+    points = np.stack(geodetic2ecef(latitudes, longitudes, 0.0), axis=1)
+    middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).round().argmin()]
+    return np.linalg.norm(points - middle, axis=1) > REACH_M

@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from sim.inputs.columns import AnyColumn, Column, Wanted
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, KeyProblem, Model
-from sim.inputs.table import read_table
+from sim.inputs.reading import Reading
+from sim.inputs.times import read_times
 from sim.inputs.units import LEVEL, Fraction, Number, Positive
 from sim.physics.iscc_channel import Floats, Recording
+from sim.scenario.columns import TIME_COLUMNS, Columns, reading_of
 from sim.scenario.parsed import parsed_once
-from sim.scenario.series import TIME_NAMES, heading_unit, split
+from sim.scenario.series import named_rows, split
 
 
 class SyntheticEnvelope(Model):
@@ -43,15 +46,17 @@ _QUANTITIES = {
 }
 
 
-class MeasuredColumns(Model):
-    """A CSV file's own column names. One left out is found by its usual names; null is not read."""
+class MeasuredColumns(Columns):
+    """The columns of a table of measurements."""
 
-    value: str = ""
-    """The column of measurements."""
-    time: str | None = ""
-    """The column of seconds or timestamps. Without one, each row is a slot."""
-    link: str | None = ""
-    """The column that tells several recordings apart."""
+    value: AnyColumn = Column()
+    """The measurements."""
+    time: AnyColumn | None = Column()
+    """Seconds or timestamps. Without them, each row is a slot."""
+    date: AnyColumn | None = Column()
+    """The dates, if `time` has only the time of day."""
+    link: AnyColumn | None = Column()
+    """The name of the row's recording."""
 
 
 class MeasuredChannel(Model):
@@ -63,16 +68,19 @@ class MeasuredChannel(Model):
     quantity: Literal["envelope", "snr_db", "snr_linear"]
     """What was measured. An envelope lies in [0, 1]; an SNR already includes the path loss."""
     columns: MeasuredColumns = MeasuredColumns()
-    """The CSV file's own names for the columns."""
+    """What the table's columns are."""
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
         _campaign(self.file, self.quantity, self.columns)
         return self
 
+    def readings(self, origin: object) -> list[Reading]:
+        return [_campaign(self.file, self.quantity, self.columns)[2]]
+
     def replay(self, uniforms: Floats, slots: NDArray[np.int64], slot_s: float) -> Floats:
         """The quantity as (slots, episodes), from recordings and starts that `uniforms` choose."""
-        recordings, ends = _campaign(self.file, self.quantity, self.columns)
+        recordings, ends, _ = _campaign(self.file, self.quantity, self.columns)
         chosen = np.searchsorted(ends, uniforms[0] * ends[-1], side="right")
         stretches = [
             recordings[which].replay(where, slots, slot_s)
@@ -84,38 +92,45 @@ class MeasuredChannel(Model):
 @parsed_once
 def _campaign(
     path: Path, quantity: str, columns: MeasuredColumns
-) -> tuple[list[Recording], NDArray[np.int64]]:
+) -> tuple[list[Recording], NDArray[np.int64], Reading]:
     """With the running count of samples: a stray row must not weigh as much as a whole flight."""
-    recordings = _read(path, quantity, columns)
-    return recordings, np.cumsum([len(recording.values) for recording in recordings])
+    recordings, reading = _read(path, quantity, columns)
+    return recordings, np.cumsum([len(recording.values) for recording in recordings]), reading
 
 
-def _read(path: Path, quantity: str, columns: MeasuredColumns) -> list[Recording]:
+def _read(path: Path, quantity: str, columns: MeasuredColumns) -> tuple[list[Recording], Reading]:
     names, low, high, rule = _QUANTITIES[quantity]
     if path.suffix.lower() == ".npy":
         array = _read_array(path)
         if not low <= array.min() <= array.max() <= high:
             found = f"its values run from {array.min():g} to {array.max():g}"
             raise InputError(f"{rule}, but {found}", file=path)
-        return list(map(Recording, array))
+        return list(map(Recording, array)), Reading(path, "a NumPy array", array.size, "sample")
 
-    usual = {"value": names, "time": TIME_NAMES, "link": ("link", "identity", "recording")}
-    wanted = {key: (name,) if name else usual[key] for key, name in columns if name is not None}
-    table = read_table(path, wanted, [key for key, name in columns if name or key == "value"])
-    if quantity != "snr_db" and heading_unit(table, "value", LEVEL):
+    usual = TIME_COLUMNS | {
+        "value": Wanted(names, LEVEL),
+        "link": Wanted(("link", "identity", "recording")),
+    }
+    table = columns.table(path, usual, needed=["value"], unheaded=["value"])
+    if quantity != "snr_db" and LEVEL.known(table.unit("value") or ""):
         raise table.error(0, "value", f"is in decibels, so the quantity is snr_db, not {quantity}")
     kind = LEVEL if quantity == "snr_db" else None
-    values = table.numbers("value", kind, blank=np.nan if "time" in table else None)
-    for row in np.flatnonzero((values < low) | (values > high)).tolist():
-        raise table.error(row, "value", f"{rule}, not {values[row]:g}")
+    table.is_log = "time" in table  # Without times, a row left out would shift all the others.
+    values = table.numbers("value", kind, blank=np.nan if table.is_log else None)
+    table.reject(
+        (values < low) | (values > high), "value", lambda at: f"{rule}, not {values[at]:g}"
+    )
     if "time" in table:
-        series = split(table, "link", ~np.isnan(values), lambda a, b: values[a] != values[b])
+        times, usable = read_times(table), ~np.isnan(values)
+        series = split(table, "link", times, usable, lambda a, b: values[a] != values[b])
         parts = ((series.rows[span], series.times_s[span]) for span in series.spans)
-        return [Recording(values[rows], times_s - times_s[0]) for rows, times_s in parts]
-    links = np.array(table.texts("link") if "link" in table else [""] * len(table))
-    rows = np.argsort(links, kind="stable")
-    _, firsts = np.unique(links[rows], return_index=True)
-    return list(map(Recording, np.split(values[rows], firsts[1:])))
+        recordings = [Recording(values[rows], times_s - times_s[0]) for rows, times_s in parts]
+    else:
+        links, codes = named_rows(table, "link", np.zeros(len(table), dtype=bool))
+        ranks = np.argsort(np.argsort(links))[codes]
+        ends = np.bincount(ranks).cumsum()[:-1]
+        recordings = list(map(Recording, np.split(values[ranks.argsort(kind="stable")], ends)))
+    return recordings, reading_of(table, sum(len(one.values) for one in recordings), list(usual))
 
 
 def _read_array(path: Path) -> Floats:

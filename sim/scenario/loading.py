@@ -13,11 +13,12 @@ from sim.inputs.model import FILE_PARAMETERS, Model, checked
 from sim.inputs.reading import Reading
 from sim.scenario import bundled
 from sim.scenario.blame import Sources
+from sim.scenario.consistency import NEEDS_ROWS
 from sim.scenario.editing import NAMED_SECTIONS, common_steps, split, steps_present
 from sim.scenario.file_lists import with_patterns
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
 from sim.scenario.schema import Settings
-from sim.scenario.sources import readings, tell_of_skipped_rows
+from sim.scenario.sources import on_one_clock, readings, tell_of_skipped_rows, with_group_names
 from sim.scenario.sweep import Axis, Chosen, Label, outermost_first, read_axes
 
 FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions")
@@ -63,6 +64,7 @@ class Scenario:
         self._groups: dict[str, dict[str, Model]] = {}
         self.base = self._validated_base()
         self._remember_groups()
+        self.base = self._on_one_clock([], self.base)
         self.readings: list[tuple[str, Reading]] = []
         """How each input file is read, with the key of the section that reads it."""
         self._validate_points()
@@ -107,7 +109,7 @@ class Scenario:
             stride *= len(axis.values)
         for index in sorted(range(len(self)), key=lambda index: index not in alone):
             settings = self.point(index).settings
-            if self._files and (index in alone or index == 0):
+            if self._files and (index in alone or not index):
                 self.readings += [one for one in readings(settings) if one not in self.readings]
 
     def _validated(self, chosen: Chosen) -> tuple[dict[str, Any], Settings]:
@@ -121,7 +123,13 @@ class Scenario:
         for section, groups in self._groups.items():
             ready[section] = data[section] | groups
         try:
-            return data, checked(Settings, ready, self.folder, self._files)
+            return data, checked(Settings, with_group_names(ready), self.folder, self._files)
+        except KeyProblem as problem:
+            raise self._sources.blame(chosen, problem.path, problem.cause, first=True) from None
+
+    def _on_one_clock(self, chosen: Chosen, settings: Settings) -> Settings:
+        try:
+            return on_one_clock(settings) if self._files else settings
         except KeyProblem as problem:
             raise self._sources.blame(chosen, problem.path, problem.cause, first=True) from None
 
@@ -143,6 +151,7 @@ class Scenario:
     def point(self, index: int) -> Point:
         chosen = self._chosen(index)
         data, settings = self._validated(chosen) if chosen else (self._base_data, self.base)
+        settings = self._on_one_clock(chosen, settings) if chosen else settings
         return Point(index, {axis.name: axis.labels[at] for axis, at in chosen}, data, settings)
 
     def points(self) -> Iterator[Point]:
@@ -236,4 +245,13 @@ def load(
         raise InputError("is empty" if data is None else cause, file=path)
     data = {"sweep" if key.casefold() == "sweep" else key: value for key, value in data.items()}
     folder = Path(folder or (path.parent if path else ".")).absolute()
-    return Scenario(name, folder, data, document, read_overrides(overrides))
+    try:
+        return Scenario(name, folder, data, document, read_overrides(overrides))
+    except InputError as error:
+        # Format 1 copied a trace's rows unasked, and did not state itself in a folder of results.
+        is_stored = path and any(
+            path.with_name(n).exists() for n in ("manifest.json", "unfinished")
+        )
+        if not (is_stored and NEEDS_ROWS in error.cause):
+            raise
+    return Scenario(name, folder, {"version": 1} | data, document, read_overrides(overrides))

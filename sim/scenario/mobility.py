@@ -14,8 +14,10 @@ from sim.inputs.reading import Reading
 from sim.inputs.units import Degrees, Fraction, Metres, Seconds, Speed
 from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
 from sim.physics.wandering import gauss_markov, random_waypoint
+from sim.scenario.clocks import FileClock
+from sim.scenario.coordinates import Format, Within
 from sim.scenario.file_lists import InputFiles
-from sim.scenario.fixes import Fixes, PlaceColumns, TrackColumns, read_places, read_tracks
+from sim.scenario.fixes import Fixes, PlaceColumns, Places, TrackColumns, read_places, read_tracks
 from sim.scenario.geography import Origin as Origin
 from sim.scenario.mission_files import read_mission
 from sim.scenario.missions import Flight
@@ -162,27 +164,49 @@ class GaussMarkov(Motion):
 
 
 class TrackFile(Motion):
-    """Recorded positions from a CSV file, joined by straight lines."""
+    """Recorded positions, joined by straight lines."""
 
     type: Literal["track"] = "track"
     file: InputFile
-    """A table with `time`, and `x, y` or `latitude, longitude`; optionally `z` and `vehicle`."""
+    """GPX, SUMO's floating-car output, or a table with `time`, and `x, y` or
+    `latitude, longitude`, and optionally `z` and `vehicle`."""
     columns: TrackColumns = Field(default_factory=TrackColumns)
-    """The file's own names for the columns."""
+    """What the file's columns are."""
+    format: Format | None = None
+    """`px4` reads a table by PX4's conventions, and `table` never does. By default, as it looks."""
     vehicles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    """The vehicles to use, one for each member. By default all, in the order of their names."""
+    """The vehicles to use, one for each member. By default those that are named as the members
+    are, or else all, in the order of their names."""
+    group: str = ""
+    """The group whose members the file names. By default this one."""
+    within: Within | None = None
+    """Keeps only the rows in an area."""
     ground: Metres | None = None
     """The level of the ground on the file's scale of heights, in m. By default 0."""
     skip: Seconds = 0.0
-    """The time in the file at which the run starts, in s."""
+    """The time in the file at which the run starts, in s. With it, the file shares no clock."""
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
-        self._fixes().series.check_skip(self.skip)
+        self._fixes().check_skip(self.skip)
         return self
 
     def _fixes(self) -> Fixes:
-        return read_tracks(self.file, self.columns, self.ground, self.vehicles)
+        return read_tracks(
+            self.file,
+            self.columns,
+            self.ground,
+            self.within,
+            self.group,
+            self.vehicles,
+            self.format,
+        )
+
+    def clock(self) -> FileClock | None:
+        return self._fixes().series.clock
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._fixes().places.reading(origin).skipping(self.skip)]
 
     def members(self) -> int:
         return len(self._fixes().series.spans)
@@ -245,27 +269,37 @@ def presence_s(mobility: object, member: int) -> tuple[float, float] | None:
 
 
 class PositionsFile(Model):
-    """Static positions from a CSV file, a member to a row."""
+    """Static positions from a file, a member to a row."""
 
     file: InputFile
-    """A table with `x, y` or `latitude, longitude`, and optionally `z`."""
+    """GPX, or a table with `x, y` or `latitude, longitude`, and optionally `z` and `name`."""
     columns: PlaceColumns = Field(default_factory=PlaceColumns)
-    """The file's own names for the columns."""
+    """What the file's columns are."""
+    group: str = ""
+    """The group whose members the file names. By default this one."""
+    within: Within | None = None
+    """Keeps only the rows in an area."""
     ground: Metres | None = None
     """The level of the ground on the file's scale of heights, in m. By default 0."""
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
-        self.members()
+        self._places()
         return self
 
+    def _places(self) -> Places:
+        return read_places(self.file, self.columns, self.ground, self.within, self.group)
+
     def members(self) -> int:
-        return len(read_places(self.file, self.columns, self.ground))
+        return len(self._places())
 
     def first_fix(self) -> Origin | None:
-        return read_places(self.file, self.columns, self.ground).first_fix
+        return self._places().first_fix
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._places().reading(origin)]
 
     def read(self, origin: Origin | None) -> list[tuple[float, ...]]:
         """Return (x, y) or (x, y, z) for each member."""
-        columns = read_places(self.file, self.columns, self.ground).metres(origin)
+        columns = self._places().metres(origin)
         return list(zip(*(column.tolist() for column in columns), strict=True))

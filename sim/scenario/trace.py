@@ -1,7 +1,7 @@
 """A file of task arrivals, parsed once in each process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +9,34 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.inputs.columns import AnyColumn, Column, Wanted
 from sim.inputs.errors import InputError, unknown
-from sim.inputs.table import Table, read_table
-from sim.inputs.units import SIZE, TIME
+from sim.inputs.names import same_name
+from sim.inputs.reading import Reading
+from sim.inputs.table import Floats, Table
+from sim.inputs.times import check_counts_seconds, read_times
+from sim.inputs.units import CYCLES, NUMBER, SIZE, TIME
+from sim.scenario.clocks import FileClock
+from sim.scenario.columns import TIME_COLUMNS, Columns, measured, reading_of
 from sim.scenario.parsed import parsed_once
 
-_HEADERS = {
-    "time": ("time", "t", "timestamp", "arrival", "arrival time", "datetime", "seconds"),
-    "task": ("task", "task name", "task class", "task type"),
-    "terminal": ("terminal", "terminal name", "terminal id"),
-    **{key: (key,) for key in ("terminal_time", "upload", "server_time", "deadline")},
+_GIVEN = {
+    "terminal_time": Wanted(("terminal_time",), TIME),
+    "upload": Wanted(("upload",), SIZE),
+    "server_time": Wanted(("server_time",), TIME),
+    "input": Wanted(("input",), SIZE),
+    "size": Wanted(("size",), SIZE),
+    "cycles_per_bit": Wanted(("cycles_per_bit",), NUMBER),
+    "cycles": Wanted(("cycles",), CYCLES),
+    "deadline": Wanted(("deadline",), TIME),
+}
+_USUAL = TIME_COLUMNS | {
+    "time": Wanted(
+        ("time", "t", "timestamp", "arrival", "arrival time", "datetime", "seconds"), TIME
+    ),
+    "task": Wanted(("task", "task name", "task class", "task type")),
+    "terminal": Wanted(("terminal", "terminal name", "terminal id")),
+    **_GIVEN,
 }
 _LATEST_S = 9e9  # The clock's 64 bits end here.
 WORK = {
@@ -26,6 +44,35 @@ WORK = {
     "cycles": ("input", "cycles_per_bit", "cycles"),
 }
 """For each form of task class, the keys that a row can give, in the order of a task's draws."""
+
+
+class ArrivalColumns(Columns):
+    """The columns of an arrival trace. Work and deadlines replace those of the task's class."""
+
+    time: AnyColumn = Column()
+    """Seconds or timestamps."""
+    date: AnyColumn | None = Column()
+    """The dates, if `time` has only the time of day."""
+    task: AnyColumn | None = Column()
+    """The task's class."""
+    terminal: AnyColumn | None = Column()
+    """A member's name, or its number from 0."""
+    size: AnyColumn | None = Column()
+    """The task's `upload` or `input`, whichever its class has."""
+    terminal_time: AnyColumn | None = Column()
+    """Fixed stages: time on the terminal."""
+    upload: AnyColumn | None = Column()
+    """Fixed stages: what is sent."""
+    server_time: AnyColumn | None = Column()
+    """Fixed stages: time on the server."""
+    input: AnyColumn | None = Column()
+    """Plain offloading: what is sent."""
+    cycles_per_bit: AnyColumn | None = Column()
+    """Plain offloading: processor cycles for each bit."""
+    cycles: AnyColumn | None = Column()
+    """Plain offloading: processor cycles for the whole task."""
+    deadline: AnyColumn | None = Column()
+    """The time allowed from the task's arrival."""
 
 
 class Replayed(NamedTuple):
@@ -43,11 +90,12 @@ def put_work(
     """Write what rows say of their tasks over `draws`. `forms` are those of their classes."""
     for form, keys in WORK.items():
         for place, key in enumerate(keys):
-            if key in given:
-                said = (forms == form) & ~np.isnan(given[key])
+            values = given.get(key, given.get("size") if key in ("upload", "input") else None)
+            if values is not None:
+                said = (forms == form) & ~np.isnan(values)
                 if key.startswith("cycles"):  # Either way of giving cycles replaces the other.
                     draws[said, 1:] = 0.0
-                draws[said, place] = given[key][said]
+                draws[said, place] = values[said]
 
 
 @dataclass(frozen=True)
@@ -63,9 +111,9 @@ class NameColumn:
     def places(self, choices: Sequence[str], numbered: int = 0) -> NDArray[np.intp]:
         """Each name's index in `choices`, or -1. The first `numbered` also go by that index."""
         index = {str(number): number for number in range(numbered)}
-        index |= {choice.casefold(): place for place, choice in enumerate(choices)}
+        index |= {same_name(choice): place for place, choice in enumerate(choices)}
         index |= {choice: place for place, choice in enumerate(choices)}
-        return np.array([index.get(name, index.get(name.casefold(), -1)) for name in self.names])
+        return np.array([index.get(name, index.get(same_name(name), -1)) for name in self.names])
 
     def check(self, choices: Sequence[str], numbered: int = 0) -> None:
         for code in np.flatnonzero(self.places(choices, numbered) < 0):
@@ -88,38 +136,65 @@ class Trace:
     times_ns: NDArray[np.int64]
     tasks: NameColumn | None
     terminals: NameColumn | None
-    given: Mapping[str, NDArray[np.float64]]
+    given: Mapping[str, Floats]
+    clock: FileClock
+    reading: Reading
 
 
 @parsed_once
-def read_trace(path: Path, *headers: str | None) -> Trace:
-    """The trace in `path`. `headers` name its time, task and terminal columns, or are None."""
-    given = {name: (header,) for name, header in zip(_HEADERS, headers, strict=False) if header}
-    table = read_table(path, columns=_HEADERS | given, required=("time", *given))
-    times_s = table.times_s("time")
-    if times_s.min() < 0:
-        row = int((times_s < 0).argmax())
-        raise table.error(row, "time", f"must not be negative, got {times_s[row]:g} s")
-    order = times_s.argsort(kind="stable")
-    times_ns = np.rint(np.minimum(times_s[order], _LATEST_S) * 1e9).astype(np.int64)
+def read_trace(path: Path, columns: ArrivalColumns) -> Trace:
+    table = columns.table(path, _USUAL, unheaded=["time"])
+    times = read_times(table)
+    check_counts_seconds(table, times)
+    times_s = times.seconds
+    table.reject(times_s < 0, "time", lambda row: f"must not be negative, got {times_s[row]:g} s")
+    given = {key: _work(table, key) for key in _GIVEN if key in table}
+    names = {what: _distinct(table, what) for what in ("task", "terminal")}
+    rows = np.flatnonzero(~table.bad)
+    rows = rows[times_s[rows].argsort(kind="stable")]
+    times_ns = np.rint(np.minimum(times_s[rows], _LATEST_S) * 1e9).astype(np.int64)
     times_ns.flags.writeable = False  # Every member and run shares it.
-    kinds = {"terminal_time": TIME, "upload": SIZE, "server_time": TIME, "deadline": TIME}
-    work = {k: table.numbers(k, kind, np.nan)[order] for k, kind in kinds.items() if k in table}
-    return Trace(times_ns, _names(table, "task", order), _names(table, "terminal", order), work)
+    tasks, terminals = (
+        found and _name_column(table, what, *found, rows) for what, found in names.items()
+    )
+    clock = FileClock(float(times_s[rows[0]]), float(times_s[rows[-1]]), times.epochs_ns)
+    reading = reading_of(table, len(rows), list(_USUAL))
+    reading = replace(reading, span_s=(clock.first_s, clock.last_s), details=clock.details())
+    work = {key: values[rows] for key, values in given.items()}
+    return Trace(times_ns, tasks, terminals, work, clock, reading)
 
 
-def _names(table: Table, what: str, order: NDArray[np.intp]) -> NameColumn | None:
+def _work(table: Table, key: str) -> Floats:
+    try:
+        values = measured(table, key)
+    except InputError as error:
+        error.cause += f"; if this is not the task's {key}, give `columns: {{{key}: null}}`"
+        raise
+    table.reject(values < 0, key, lambda _: "must not be negative")
+    said = table.wanted[key].said
+    if table.wanted[key].kind is SIZE and not (table.unit(key) or said.is_scaled):
+        cause = f"needs a unit, as in `columns: {{{key}: {{unit: B}}}}`; `{key}: null` ignores it"
+        table.reject(table.matching(key, r"\d$") & (values > 0), key, lambda _: cause)
+    return values
+
+
+def _distinct(table: Table, what: str) -> tuple[list[str], NDArray[np.intp]] | None:
     if what not in table:
-        for header in table.other_headers():
+        for header in table.other_headers() if what in table.wanted else ():
             # Ignoring a misspelt column would quietly give another result.
             if SequenceMatcher(None, what, header.casefold()).quick_ratio() > 0.85:
                 cause = f"{unknown('column', header, [what])} If not, give it a less similar name"
                 raise InputError(cause, file=table.path, line=table.header_line)
         return None
-    seen: dict[str, int] = {}
-    codes = np.array([seen.setdefault(text, len(seen)) for text in table.texts(what)])
-    first_rows = np.unique(codes, return_index=True)[1]
-    if "" in seen:
-        raise table.error(int(first_rows[seen[""]]), what, "is empty")
-    lines = [table.lines[row] for row in first_rows]
-    return NameColumn(what, list(seen), codes[order], table.path, lines)
+    texts, codes = table.distinct(what)
+    if "" in texts:
+        table.reject(codes == texts.index(""), what, lambda _: "is empty")
+    return texts, codes
+
+
+def _name_column(
+    table: Table, what: str, texts: list[str], codes: NDArray[np.intp], rows: NDArray[np.intp]
+) -> NameColumn:
+    present, firsts, kept = np.unique(codes[rows], return_index=True, return_inverse=True)
+    names = [texts[code] for code in present.tolist()]
+    return NameColumn(what, names, kept, table.path, table.lines[rows[firsts]].tolist())

@@ -41,7 +41,9 @@ def test_new_copies_input_files_and_never_overwrites(study, tmp_path, monkeypatc
     shelf = tmp_path / "shelf"
     (shelf / "data").mkdir(parents=True)
     (shelf / "data/t.csv").write_text("time\n1\n")
-    text = study.read_text().replace("type: poisson, rate: 40/s", "type: trace, file: data/t.csv")
+    text = study.read_text().replace(
+        "type: poisson, rate: 40/s", "type: trace, rows: copied, file: data/t.csv"
+    )
     (shelf / "traced.yaml").write_text("# Kept.\n" + text.partition("sweep:")[0])
     monkeypatch.setattr(bundled, "folder", lambda: shelf)
 

@@ -86,7 +86,9 @@ def test_files_and_code_travel_and_a_second_job_gets_its_own(dask, study):
     Path("trace.csv").write_text("time\n0.1\n0.2\n")
     Path("weights.txt").write_text("0")
     Path("traveller.py").write_text(TRAVELLER)
-    text = study.read_text().replace("type: poisson, rate: 40/s", "type: trace, file: trace.csv")
+    text = study.read_text().replace(
+        "type: poisson, rate: 40/s", "type: trace, rows: copied, file: trace.csv"
+    )
     policy = "policies: {partitioner: {name: from_file, weights: weights.txt}}"
     study.write_text(text.partition("sweep:")[0].replace("count: 2", "count: 1") + policy)
     for value in (1, 2):

@@ -73,7 +73,9 @@ def interrupted(study):
     Path("trace.csv").write_text("time\n0.1\n0.2\n")
     Path("stopper.py").write_text(STOPPER)
     Path("resume_helper.py").write_text("LIMIT = 1\n")
-    text = study.read_text().replace("type: poisson, rate: 40/s", "type: trace, file: trace.csv")
+    text = study.read_text().replace(
+        "type: poisson, rate: 40/s", "type: trace, rows: copied, file: trace.csv"
+    )
     study.write_text(text.rpartition("  terminals.camera")[0])
     Path("stop").touch()
     with pytest.raises(KeyboardInterrupt):

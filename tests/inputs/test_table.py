@@ -4,9 +4,10 @@ import pytest
 
 from sim.inputs.errors import InputError
 from sim.inputs.table import read_table
+from sim.inputs.times import read_times
 from sim.inputs.units import LENGTH, POWER
 
-COLUMNS = {"time": ("time", "t", "timestamp"), "x": ("x",), "task": ("task",)}
+COLUMNS = {"time": ("time", "t", "timestamp"), "x": ("x",), "task": ("task",), "date": ("date",)}
 CLEAN = "time,x,task\n0.5,1200,a\n1.25,-3.5,b\n"
 
 
@@ -37,7 +38,7 @@ def read(tmp_path, content):
 def test_however_it_was_saved(tmp_path, content):
     table = read(tmp_path, content)
     assert len(table) == 2 and "task" in table
-    assert table.times_s("time").tolist() == [0.5, 1.25]
+    assert read_times(table).seconds.tolist() == [0.5, 1.25]
     assert table.numbers("x", LENGTH).tolist() == [1200, -3.5]
     assert table.texts("task") == ["a", "b"]
 
@@ -59,7 +60,7 @@ def test_however_it_was_saved(tmp_path, content):
 )
 def test_timestamps_count_from_the_earliest(tmp_path, later, earlier):
     table = read(tmp_path, f"time;x\n{later};1\n{earlier};2")
-    assert table.times_s("time").tolist() == [1.5, 0]
+    assert read_times(table).seconds.tolist() == [1.5, 0]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_timestamps_count_from_the_earliest(tmp_path, later, earlier):
     ],
 )
 def test_other_times(tmp_path, content, seconds):
-    assert read(tmp_path, content).times_s("time").tolist() == seconds
+    assert read_times(read(tmp_path, content)).seconds.tolist() == seconds
 
 
 def test_blanks_and_levels(tmp_path):
@@ -114,5 +115,5 @@ def test_blanks_and_levels(tmp_path):
 def test_refused(tmp_path, content, line, cause):
     with pytest.raises(InputError, match=cause) as caught:
         table = read(tmp_path, content)
-        table.times_s("time"), table.numbers("x"), table.texts("task")
+        read_times(table).seconds, table.numbers("x"), table.texts("task")
     assert (caught.value.file, caught.value.line) == (tmp_path / "a.csv", line)

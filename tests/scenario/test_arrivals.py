@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.scenario import arrivals, trace
+from sim.scenario import arrivals, columns
 
 S = 10**9
 ADAPTER = TypeAdapter(arrivals.Arrivals)
@@ -116,8 +116,8 @@ def test_without_a_terminal_column_each_member_replays_all(tmp_path):
 
 
 def test_a_trace_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
-    reads, read_table = [], trace.read_table
-    monkeypatch.setattr(trace, "read_table", lambda *a, **k: reads.append(a) or read_table(*a, **k))
+    reads, read_text = [], columns.read_text
+    monkeypatch.setattr(columns, "read_text", lambda *a: reads.append(a) or read_text(*a))
     source = traced(tmp_path, "time\n1")
     assert (source.expected(9), source.expected(9), len(reads)) == (1, 1, 1)
     assert traced(tmp_path, "time\n1\n2").expected(9) == 2

@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.scenario import series
+from sim.scenario import columns
 from sim.scenario.mobility import Mobility, Origin, PositionsFile, Start
 
 MOBILITY = TypeAdapter(Mobility)
@@ -141,8 +141,8 @@ def test_bad_tracks_are_refused_as_they_load(read, text, keys, cause):
 
 
 def test_a_file_is_parsed_once_until_it_changes(read, tmp_path, monkeypatch):
-    calls, read_table = [], series.read_table
-    monkeypatch.setattr(series, "read_table", lambda *args: calls.append(1) or read_table(*args))
+    calls, read_text = [], columns.read_text
+    monkeypatch.setattr(columns, "read_text", lambda *args: calls.append(1) or read_text(*args))
     track(read("time,x,y\n0,1,0\n"))
     track(validate(MOBILITY, {"type": "track", "file": "t.csv"}, folder=tmp_path))
     assert len(calls) == 1

@@ -260,7 +260,10 @@ def test_files_are_listed_and_can_be_relocated(tmp_path):
         (tmp_path / name).write_text("time,x,y\n1,0,0\n2,5,5")
     data = parse_yaml(BASE).data
     data["description"] = "a.csv"
-    data["terminals"]["camera"] |= {"arrivals": {"type": "trace"}, "positions": "where.csv"}
+    data["terminals"]["camera"] |= {
+        "arrivals": {"type": "trace", "rows": "dealt"},
+        "positions": "where.csv",
+    }
     data["policies"]["allocator"] = {"name": "mine", "weights": "w.onnx"}
     data["sweep"] = {"terminals.camera.arrivals.file": names[:2]}
     untouched = copy.deepcopy(data)
@@ -307,9 +310,10 @@ def test_loading_imports_no_table_library():
 def test_a_file_in_an_override_may_be_in_the_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("a.csv").write_text("time\n0.5\n")
-    arrivals = "terminals.camera.arrivals={type: trace, file: a.csv}"
+    arrivals = "terminals.camera.arrivals={type: trace, rows: dealt, file: a.csv}"
     assert load("sagsin_3uav", [arrivals]).files == [tmp_path / "a.csv"]
-    swept = load("sagsin_3uav", ["sweep={terminals.camera.arrivals: [{type: trace, file: a.csv}]}"])
+    sweep = "sweep={terminals.camera.arrivals: [{type: trace, rows: dealt, file: a.csv}]}"
+    swept = load("sagsin_3uav", [sweep])
     assert swept.files == [tmp_path / "a.csv"]
 
     Path("other").mkdir()
@@ -321,7 +325,7 @@ def test_a_file_in_an_override_may_be_in_the_working_folder(tmp_path, monkeypatc
 @pytest.mark.parametrize("base, keeps_labels", [({}, True), ({"time_column": "t"}, False)])
 def test_moved_files_keep_their_labels_unless_that_would_merge_keys(tmp_path, base, keeps_labels):
     (tmp_path / "a.csv").write_text("t,time\n0.1,0.5\n")
-    arrivals = {"type": "trace", "file": "a.csv"}
+    arrivals = {"type": "trace", "rows": "dealt", "file": "a.csv"}
     sweep = {"terminals.camera.arrivals": [arrivals]}
     changes = {"terminals.camera.arrivals": arrivals | base, "sweep": sweep}
     scenario = load("sagsin_3uav", changes, folder=tmp_path)

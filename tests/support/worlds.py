@@ -52,7 +52,7 @@ def trace(folder, times, **columns):
     """Arrivals at these times, in seconds."""
     path = folder / f"trace{len(list(folder.iterdir()))}.csv"
     pd.DataFrame({"time": times, **columns}).to_csv(path, index=False)
-    return {"type": "trace", "file": str(path)}
+    return {"type": "trace", "file": str(path), "rows": None if "terminal" in columns else "copied"}
 
 
 def on_time(table):
