@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sim.inputs.errors import InputError
+from sim.inputs.formats import refuse_other_format
 from sim.inputs.text import read_text
 from sim.scenario import omm
 from sim.scenario.parsed import parsed_once
 from sim.scenario.satellite import Satellite, distinct
 from sim.scenario.two_lines import read_two_lines
 
-_LARGEST_BYTES = 50_000_000
 _TOP = 10_000  # The characters that show a file's format.
 _READ = "two-line elements, or OMM as CSV, JSON or XML"
 _NOT_READ = {
@@ -34,7 +34,7 @@ class Elements(NamedTuple):
 
 @parsed_once
 def read_elements(path: Path) -> Elements:
-    text = read_text(path, _LARGEST_BYTES)
+    text = read_text(path, omm.LARGEST_BYTES)
     top = text[:_TOP].lstrip()
     for mark, form in _NOT_READ.items():
         if re.search(mark, top):
@@ -49,6 +49,8 @@ def read_elements(path: Path) -> Elements:
         form, found = "two-line elements", read_two_lines(path, text)
     entries = list(found)
     if not entries:
+        if not top.startswith("["):
+            refuse_other_format(text, path, _READ)
         raise InputError(
             "holds no two-line elements (pairs of lines that start with '1 ' and '2 ') and no OMM "
             "(with fields such as EPOCH and MEAN_MOTION)",

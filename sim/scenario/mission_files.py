@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.inputs.errors import InputError, shown
+from sim.inputs.formats import refuse_other_format
 from sim.inputs.text import read_text
 from sim.scenario.geography import Origin
 from sim.scenario.mavlink import ABOVE_SEA, LAST_NAVIGATION, PASSIVE, SET_HOME, TAKEOFFS
@@ -74,6 +75,8 @@ def _wpl(path: Path, text: str) -> Mission:
         if line.strip() and not line.lstrip().startswith("#")
     ]
     if not lines or " ".join(lines[0][1]).upper().strip() != "QGC WPL 110":
+        if not text.lstrip().upper().startswith("QGC"):
+            refuse_other_format(text, path, "a QGroundControl plan or a QGC WPL 110 file")
         raise InputError(
             "is neither a QGroundControl plan (JSON) nor a list that starts with 'QGC WPL 110'",
             file=path,

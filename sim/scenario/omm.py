@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from sim.inputs.errors import InputError, shown
+from sim.inputs.formats import check_xml
 from sim.inputs.header import folded
 from sim.inputs.table import read_table
 from sim.scenario.satellite import Satellite
 
+LARGEST_BYTES = 50_000_000
 _MOST_TAGS = 4_000_000
 _ANGLE = -360.0, 360.0
 _RANGES = {
@@ -67,8 +69,7 @@ def read_omm_xml(path: Path, text: str) -> Iterator[Satellite]:
 
     from sgp4.omm import parse_xml
 
-    if "<!DOCTYPE" in text:  # Its entities could unfold to any size.
-        raise InputError("has a DOCTYPE, which OMM does not use; delete it", file=path)
+    check_xml(text, path, LARGEST_BYTES)
     if text.count("<") > _MOST_TAGS:
         raise InputError(f"has more than the limit of {_MOST_TAGS:,} tags", file=path)
     # The library looks for its tags outside any namespace.

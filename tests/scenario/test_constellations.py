@@ -167,6 +167,7 @@ def test_real_orbits_need_an_origin(tle):
         (TWO + "GAMMA\n", {}, r"s\.tle:7.*GAMMA"),
         (TWO + f"{B1[:20]}\n{B2[:20]}\n" + TWO, {}, r"s\.tle:7"),
         ("CCSDS_OMM_VERS = 2.0\nMEAN_MOTION = 15\n", {}, "KVN.*not read"),
+        ('<?xml version="1.0"?><kml></kml>', {}, "is KML.*OMM"),
         ("CCSDS_OEM_VERS = 2.0\n", {}, "OEM.*not read"),
         ("#dP2024  5  9  0  0  0.00000000\n", {}, "SP3.*not read"),
         ("<!DOCTYPE html>\n<html>Forbidden</html>", {}, "web page"),

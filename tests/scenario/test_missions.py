@@ -194,6 +194,7 @@ SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
     [
         ("time,x,y\n", "neither"),
         ("", "neither"),
+        ('<?xml version="1.0"?><kml></kml>', "is KML.*QGroundControl plan"),
         (wpl(), "no waypoints"),
         (wpl(row(16, 1, 30)) + "2\t0\t3\t16\n", r"m\.txt:4.*12 fields"),
         (wpl(row(16, 1, "high")), r"m\.txt:3.*'high'"),

@@ -121,7 +121,7 @@ def test_a_bad_field_is_refused_with_its_place(orbits, written, change, cause):
         (lambda: "[]", "holds no"),
         (lambda: as_xml(ALPHA)[:-9], r"php:2: is not valid XML"),
         (lambda: as_xml(ALPHA).replace("tleParameters", "other"), "needs .*tleParameters"),
-        (lambda: '<!DOCTYPE ndm [<!ENTITY a "aa">]><ndm>&a;</ndm>', "DOCTYPE"),
+        (lambda: '<!DOCTYPE ndm [<!ENTITY a "aa">]><ndm>&a;</ndm>', "entities"),
         (lambda: "<a>" * 4_000_001, "limit of 4,000,000 tags"),
     ],
 )
