@@ -148,9 +148,9 @@ def _layout(lines: list[str]) -> tuple[str, int]:
     """The separator that splits most lines alike, and into how many cells."""
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
     for separator in _SEPARATORS + " ":
-        widths = Counter(len(_cells(line, separator)) for line in reversed(filled[-20:]))
-        for width, count in widths.most_common(1):
-            if width > 1 and 2 * count >= widths.total():
+        widths = [len(_cells(line, separator)) for line in reversed(filled[-20:])]
+        for width, count in Counter(width for width in widths if width > 1).most_common(1):
+            if 2 * count >= len(widths) or (width == widths[0] and count > 1):
                 return separator, width
     return _SEPARATORS[0], 1
 
@@ -183,7 +183,8 @@ def _with_unit_row(header: Header, lines: list[str]) -> Header:
         return header
     units = [cell.strip("[]() ") for cell in below[0]]
     above_numbers = (u for u, cell in zip(units, below[1], strict=False) if re.search(r"\d", cell))
-    if not any(kind.known(unit) for unit in above_numbers for kind in KINDS):
+    has_unit = any(kind.known(unit) for unit in above_numbers for kind in KINDS)
+    if not (has_unit or re.fullmatch("[-–]+", "".join(units))):
         return header
     cells = list(header.cells)
     for at, unit in enumerate(units[: len(cells)]):

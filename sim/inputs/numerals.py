@@ -54,6 +54,11 @@ def column_values(numerals: Any, prefers_commas: bool) -> "NDArray[np.float64]":
             return np.array(numerals.cast(pa.float64()))
         if not pc.any(pc.match_substring(numerals, ".")).as_py():
             return np.array(pc.replace_substring(numerals, ",", ".").cast(pa.float64()))
+    if not prefers_commas:  # A few cells that are no numbers at all need not slow the rest.
+        is_plain = pc.match_substring_regex(numerals, f"^{_PLAIN.pattern}$")
+        others = numerals.filter(pc.invert(is_plain)).unique().to_pylist()
+        if not any(plain_numeral(text, mark) for text in others for mark in ".,"):
+            return np.array(pc.if_else(is_plain, numerals, None).cast(pa.float64()))
     encoded = numerals.fill_null("").dictionary_encode()
     texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     both = [(plain_numeral(text, "."), plain_numeral(text, ",")) for text in texts]

@@ -8,7 +8,7 @@ import numpy as np
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.header import folded
 from sim.inputs.numerals import plain_numeral
-from sim.inputs.table import Floats, Table
+from sim.inputs.table import ROWS_PER_BAD_ONE, Floats, Table
 from sim.inputs.timestamps import DAY_S, read_stamps
 from sim.inputs.units import TIME
 
@@ -75,14 +75,15 @@ def _counted(table: Table, name: str) -> Times:
         if np.nanmedian(seconds) < _UNIX_TIME_S:
             return Times(seconds)
         early = seconds < _UNIX_TIME_S  # As from a logger whose clock was not yet set.
-        if early.sum() * 100 > len(table):
+        if early.sum() * ROWS_PER_BAD_ONE > len(table):
             return Times(seconds)
         table.reject(early, name, lambda _: "is no Unix time, unlike the others")
         seconds[early] = np.nan
         earliest = np.nanmin(seconds)
     per_second = next((scale for scale in (1e9, 1e6, 1e3) if earliest / scale > _UNIX_TIME_S), 1)
     epoch_s = earliest / per_second
-    if low < earliest / DAY_S < high and TIME.known(table.unit(name) or "") in ("d", "day", "days"):
+    is_days = TIME.known(table.unit(name) or "") in ("d", "day", "days")
+    if is_days and earliest > _SPREADSHEET_1970 * DAY_S:
         epoch_s -= _SPREADSHEET_1970 * DAY_S
     # A float holds a Unix time to a quarter of a microsecond: the digits below are noise.
     return Times(np.round((seconds - earliest) / per_second, 6), (round(epoch_s * 1e6) * 1000,))

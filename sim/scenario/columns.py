@@ -51,9 +51,11 @@ class Columns(Model):
         if table is None:
             try:
                 table = parse_table(text, path, wanted, required, is_log=True)
-            except InputError:
+            except InputError as error:
                 width = bare_width(top_lines(text))
                 if not width or any(one.said.is_named for one in wanted.values()):
+                    if error.cause.startswith("no column is headed"):
+                        error.cause += "; `columns` names one by its heading or its number"
                     raise
                 numbered = _numbered(path, wanted, unheaded, width)
                 table = parse_table(text, path, numbered, required, is_log=True)

@@ -24,15 +24,15 @@ _ABOVE_START = (
 )
 _ALTITUDES = ("altitude", "alt", "altitude_msl", "alt_msl", "altitude_above_sealevel", "ele")
 # A receiver's own altitude, as in gps.alt, is above the sea or the ellipsoid.
-_ABOVE_SEA = re.compile(r"(?i)msl|asl|sea|gps|gnss|ellips|wgs|\.alt|\bele(vation)?\b")
+_ABOVE_SEA = re.compile(r"(?i)msl|asl|sea|gps|gnss|geo_?alt|ellips|wgs|\.alt|\bele(vation)?\b")
 _GROUND_HINT = "give the ground's level as `ground`, or ignore heights with `columns: {z: null}`"
 _PX4_HEADINGS = {"timestamp_sample", "ref_timestamp", "xy_valid", "time_utc_usec", "alt_ellipsoid"}
 _MOST_DRIFT_M = 10.0  # Of a barometer, over a flight (assumed).
 
 
-def position_columns(has_ground: bool) -> dict[str, Wanted]:
-    # Whoever gives the ground's level means the altitude above the sea.
-    rest = (*_ALTITUDES, *_ABOVE_START) if has_ground else (*_ABOVE_START, *_ALTITUDES)
+def position_columns(ground_m: float | None) -> dict[str, Wanted]:
+    # Whoever puts the ground above 0 means the altitude above the sea.
+    rest = (*_ALTITUDES, *_ABOVE_START) if (ground_m or 0) > 0 else (*_ABOVE_START, *_ALTITUDES)
     return {
         "x": Wanted(("x", "east", "pos_x", "vehicle_x"), LENGTH),
         "y": Wanted(("y", "north", "pos_y", "vehicle_y"), LENGTH),
@@ -156,7 +156,7 @@ def _level(table: Table, is_px4: bool) -> dict[str, Floats]:
     if "x" in level and not is_px4 and _looks_like_degrees(table, level["x"], level["y"]):
         if len(pairs) > 1:
             return {name: measured(table, name) for name in pairs[1]}
-        east, north = table.header("x"), table.header("y")
+        east, north = (table.wanted[name].said.number or table.header(name) for name in "xy")
         if np.nanmax(np.abs(level["y"])) > 90:
             east, north = north, east
         cause = (
@@ -209,7 +209,7 @@ def heights_m(
     heights = up - ground_m
     drift_m = np.inf if is_from_takeoff else np.clip((highest - ground_m) / 2, 0.5, _MOST_DRIFT_M)
     advice = _GROUND_HINT
-    if not ground_m and -up[usable].min() > highest:
+    if not (ground_m or _ABOVE_SEA.search(heading)) and -up[usable].min() > highest:
         advice = (
             "if this axis points down, give `columns: {z: {scale: -1}}`, with `x: y, y: x` if x "
             f"points north; else {advice}"

@@ -31,7 +31,7 @@ from sim.scenario.series import Rows, Series, members_in_order, members_named, s
 _NAME = Wanted(("terminal", "terminal name", "terminal id", "node", "name", "id"))
 _VEHICLE = Wanted(
     (
-        *("vehicle", "vehicle_id", "mmsi", "node", "uav", "ship", "vessel", "terminal"),
+        *("vehicle", "vehicle_id", "mmsi", "icao24", "node", "uav", "ship", "vessel", "terminal"),
         *("terminal name", "terminal id", "track_id", "identity", "id", "name"),
     )
 )
@@ -149,7 +149,7 @@ class Fixes:
 def read_places(
     path: Path, columns: PlaceColumns, ground_m: float | None, within: Within | None, group: str
 ) -> Places:
-    table = columns.table(path, position_columns(ground_m is not None) | {"name": _NAME}, needed=())
+    table = columns.table(path, position_columns(ground_m) | {"name": _NAME}, needed=())
     found = read_coordinates(table)
     usable = _inside(table, found, within)
     _check_places(table, found, usable)
@@ -175,7 +175,7 @@ def read_tracks(
     vehicles: Sequence[str] | None,
     format: Format | None,
 ) -> Fixes:
-    usual = TIME_COLUMNS | position_columns(ground_m is not None)
+    usual = TIME_COLUMNS | position_columns(ground_m)
     # A z that is not to be read still shows whether x points north.
     searched = columns if columns.z else columns.model_copy(update={"z": Column()})
     usual |= {} if columns.z else {"z": Wanted(("z",), usual["z"].kind)}

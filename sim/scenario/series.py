@@ -126,6 +126,10 @@ def named_rows(table: Table, column: str, usable: Mask) -> tuple[list[str], Rows
     texts, codes = table.distinct(column)
     first_spelling: dict[str, int] = {}
     firsts = [first_spelling.setdefault(same_name(text), at) for at, text in enumerate(texts)]
+    for name, at in first_spelling.items():
+        if (plain := name.rstrip(".,;")) != name and plain in first_spelling:
+            cause = f"is {shown(texts[at])} meant as {shown(plain)}? If not, name it less alike"
+            raise table.error(int((codes == at).argmax()), column, cause)
     distinct, merged = np.unique(firsts, return_inverse=True)
     if "" in texts and (codes[usable] != texts.index("")).any():
         table.reject(usable & (codes == texts.index("")), column, lambda _: "is empty")
