@@ -26,7 +26,7 @@ def figures(found: Findings) -> dict[str, Figure]:
         "figure6_performance": _performance(found, algorithms),
         "figure7_ablation_learning": _learning(found, ablations),
         "figure8_ablation_performance": _performance(found, ablations),
-        "paper_preset_learning": _learning(found, ["paper_preset"]),
+        "paper_preset_learning": _stated_settings(found),
         "stale_learning": _learning(found, (LIGHT, "no_lstm"), "stale"),
     }
 
@@ -40,6 +40,20 @@ def _learning(found: Findings, names: Sequence[str], setting: str = "base") -> F
         y_label="Validation return",
         baselines=levels,
     )
+
+
+def _stated_settings(found: Findings) -> Figure:
+    """A line for each seed, on a log scale: they end too far apart for a mean to describe them."""
+    rows = found.curves.query("controller == 'paper_preset'")
+    lines = {"label": "seed " + rows["seed"].astype(str), "step": rows["episodes"]}
+    figure = learning_curve(
+        rows.assign(**lines, value=-rows["return"]),
+        x_label="Training episodes",
+        y_label="Validation cost (minus return)",
+        baselines={"constant": -found.of("constant", "validation_return")[0]},
+    )
+    figure.axes[0].set_yscale("log")
+    return figure
 
 
 @print_style()

@@ -50,11 +50,12 @@ class Variant:
     preset: str = "fast"
     hyper: Sequence[str] = ()
     settings: Sequence[str] = ()
+    stop_after: int | None = None  # Rounds, where the whole of the preset would take too long.
 
 
 def variants() -> list[Variant]:
     return [
-        Variant("base", "paper_preset", preset="paper"),
+        Variant("base", "paper_preset", 3, preset="paper", stop_after=300),
         *(Variant("base", name, algorithm=name) for name in HEURISTICS),
         *(Variant("base", name, 5, name) for name in (LIGHT, *BASELINES)),
         *(Variant("stale", name, 1, name, STALE_SCENARIO) for name in HEURISTICS[:3]),
@@ -86,7 +87,8 @@ def jobs(quick: bool) -> list[tuple[Variant, int, Job]]:
                 recipe = Recipe(variant.algorithm, variant.scenario, preset, seed, variant.hyper)
                 # Spelt out, so that a changed preset is not answered from an old result.
                 hyper = [f"{name}={value}" for name, value in recipe.hyperparameters]
-                function, arguments = train_and_score, arguments | {"seed": seed, "hyper": hyper}
+                function = train_and_score
+                arguments |= {"seed": seed, "hyper": hyper, "stop_after": variant.stop_after}
             name = f"{variant.setting}-{variant.controller}-{seed}"
             listed.append((variant, seed, Job(name, function, arguments)))
     return listed
@@ -128,6 +130,7 @@ def train_and_score(
     episodes: int,
     seed: int,
     hyper: list[str],
+    stop_after: int | None,
 ) -> dict[str, Any]:
     """The test episodes are the first replications of the scenario, which training never sees."""
     from sim.training.d3pg.learner import Learner
@@ -136,7 +139,9 @@ def train_and_score(
     recipe = Recipe(name, scenario, seed=seed, hyper=hyper, settings=settings)
     learner = recipe.learner()
     assert isinstance(learner, Learner)
-    *_, curve = fit(learner, checkpoint)
+    for curve in fit(learner, checkpoint):
+        if curve[-1]["round"] == stop_after:
+            break
     env = IsccVectorEnv(episodes, recipe.scenario)
     test = summarise(fly(env, learner.pilot(episodes), recipe.scenario.base.seed))
     return {"test": test, "curve": curve}

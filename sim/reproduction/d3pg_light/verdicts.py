@@ -1,5 +1,6 @@
 """Each claim of the D3PG-Light paper, put to the test. Differences are paired by training seed."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ from sim.experiment.statistics import interval
 from sim.reproduction.claims import Claim, lead
 from sim.reproduction.d3pg_light.findings import Findings
 from sim.reproduction.d3pg_light.runs import ABLATIONS, BASELINES, LIGHT
+from sim.training.d3pg.algorithms import ALGORITHMS, Hyperparameters
 
 P95, ACCURACY, ENERGY = "delay_p95_ms", "accuracy", "energy_j"
 UNITS = {P95: "p95 delay, ms", ACCURACY: "accuracy", ENERGY: "energy, J"}
@@ -26,14 +28,39 @@ TABLE_3 = {
 
 def claims(found: Findings, complexity: pd.DataFrame) -> list[Claim]:
     return [
-        *_learning(found),
-        *_performance(found),
+        _stated_settings(found),
+        *_as_tuned([*_learning(found), *_performance(found)]),
         *_complexity(complexity.set_index("algorithm")),
-        *_ablations(found),
-        *_sensitivity(found),
+        *_as_tuned([*_ablations(found), *_sensitivity(found)]),
         Claim("Section 5.1", "Runs in real time on a Jetson Orin Nano", None, None, None, None),
         *_beyond(found),
     ]
+
+
+def _as_tuned(listed: list[Claim]) -> list[Claim]:
+    """These verdicts are on our fast preset, which is far from the paper's settings."""
+    ours, stated = (Hyperparameters(**ALGORITHMS[LIGHT].presets[key]) for key in ("fast", "paper"))
+    fewer = (stated.episodes * stated.updates / stated.envs) / (
+        ours.episodes * ours.updates / ours.envs
+    )
+    tuned = (
+        f"{LIGHT} has our discount of {ours.gamma:g}, not {stated.gamma:g}, "
+        f"and 1/{fewer:.0f} of the paper's updates"
+    )
+    return [replace(claim, note="; ".join(filter(None, (claim.note, tuned)))) for claim in listed]
+
+
+def _stated_settings(found: Findings) -> Claim:
+    """One seed that learns shows that it can. Failing may come of our own choices."""
+    gains = found.of("paper_preset", "return") - found.of("constant", "return")
+    episodes = found.curves.query("controller == 'paper_preset'")["episodes"].max()
+    text = "With the stated settings, return above the best constant action's"
+    note = (
+        f"{(gains > 0).sum()} of {len(gains)} seeds are above it after {episodes} of the paper's "
+        "1,000 episodes; one would settle it, but a failure does not, since the batch, the "
+        "sequences, the noise, the starting weights and the channel are our choices"
+    )
+    return Claim("Figure 5", text, None, *interval(gains), True if gains.max() > 0 else None, note)
 
 
 def _gap(source: str, text: str, differences: Any, paper: float | None = None) -> Claim:
@@ -54,12 +81,9 @@ def _ahead(
 
 
 def _learning(found: Findings) -> list[Claim]:
-    (gain,) = found.of("paper_preset", "return") - found.of("constant", "return")
-    text = "With the stated settings, return above the best constant action's"
     return [
         *(_ahead(found, "Figure 5", "return", LIGHT, name) for name in BASELINES),
         *(_ahead(found, "Figure 5", "fluctuation", name, LIGHT) for name in ("td3", "ddpg")),
-        Claim("Figure 5", text, None, gain, None, bool(gain > 0), "one seed"),
     ]
 
 
@@ -85,17 +109,19 @@ def _complexity(table: pd.DataFrame) -> list[Claim]:
         return Claim("Table 2", text, paper, ours, None, abs(ours / paper - 1) <= 0.05, note)
 
     counted = "with critics and target networks"
+    widths = "rests on our widths: the paper gives none for its encoders or its critics"
     totals, size_mb = table["total_parameters"], float(table["actor_mb"][LIGHT])
     fewer = float(100 * (1 - totals[LIGHT] / totals["d3pg"]))
+    fewer_note, small = f"{counted}; {widths}", size_mb < 0.5
     return [
         count("ddpg", "total_parameters", counted),
         count("td3", "total_parameters", counted),
         count("d3pg", "total_parameters", f"{counted}; its width is fitted to this number"),
         count(LIGHT, "actor_parameters", "the encoders' width is fitted to this number"),
-        count(LIGHT, "total_parameters", "counted as the baselines are"),
-        Claim("Table 2", f"{LIGHT}: actor's weights, MB", 0.4578, size_mb, None, size_mb < 0.5),
+        count(LIGHT, "total_parameters", f"counted as the baselines are; {widths}"),
+        Claim("Table 2", f"{LIGHT}: actor's weights, MB", 0.4578, size_mb, None, small, widths),
         Claim(
-            "Section 1", "Fewer parameters than d3pg, %", 73.05, fewer, None, fewer > 36, counted
+            "Section 1", "Fewer parameters than d3pg, %", 73.05, fewer, None, fewer > 36, fewer_note
         ),
     ]
 

@@ -26,6 +26,8 @@ class Hyperparameters(Model):
     """Encode the action before a critic joins it to the state."""
     critics: Annotated[Count, Field(ge=1, le=2)] = 2
     """With two, the target is the lower of their values."""
+    small_critic_start: bool = True
+    """Start the critics' last layer within ±0.003, as DDPG does, or else as torch would."""
     huber: bool = True
     """The critics' loss: Huber, or else squared error."""
     policy_delay: Size = 2
@@ -80,7 +82,8 @@ _PAPER = {
     "tau": 0.005,
     "reward_scale": 1.0,
 }
-_PAPER_UNSTATED = {"batch": 16, "sequence": 4}
+# The paper uses torch and names no start. The fast presets were tuned with the small one.
+_PAPER_UNSTATED = {"batch": 16, "sequence": 4, "small_critic_start": False}
 _QUICK = {"episodes": 8, "envs": 4, "updates": 4, "validation_episodes": 4}
 
 _TD3 = {

@@ -62,9 +62,11 @@ class Lstm(nn.Module):
         return torch.cat(outputs, 1), torch.cat([h, c], -1)
 
 
-def _head(members: int, inputs: int, hidden: tuple[int, int], outputs: int) -> nn.Sequential:
-    # Small, as in DDPG, so that the first actions are near 0.5 and the first values near 0.
-    last = Linear(members, hidden[1], outputs, bound=3e-3)
+def _head(
+    members: int, inputs: int, hidden: tuple[int, int], outputs: int, small_start: bool
+) -> nn.Sequential:
+    # Small, as in DDPG, puts the first actions near 0.5 and the first values near 0.
+    last = Linear(members, hidden[1], outputs, bound=3e-3 if small_start else None)
     return nn.Sequential(Layer(members, inputs, hidden[0]), Layer(members, *hidden), last)
 
 
@@ -103,7 +105,8 @@ class Actor(nn.Module):
     def __init__(self, hyper: Hyperparameters) -> None:
         super().__init__()
         self.trunk = Trunk(1, hyper)
-        self.head = _head(1, self.trunk.width, hyper.hidden, 3).append(nn.Sigmoid())
+        self.head = _head(1, self.trunk.width, hyper.hidden, 3, small_start=True)
+        self.head.append(nn.Sigmoid())
 
     def forward(self, observation: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """One slot's (batch, 3) actions, and the (batch, width) memory for the next slot."""
@@ -125,7 +128,7 @@ class Critics(nn.Module):
         self.trunk = Trunk(members, hyper)
         self.encode = Layer(members, 3, ENCODING) if hyper.action_encoder else nn.Identity()
         joined = self.trunk.width + (ENCODING if hyper.action_encoder else 3)
-        self.head = _head(members, joined, hyper.hidden, 1)
+        self.head = _head(members, joined, hyper.hidden, 1, hyper.small_critic_start)
         # The paper clamps values to no stated range; this is that of rewards within ±10.
         self.limit = 10 * hyper.reward_scale / (1 - hyper.gamma)
 

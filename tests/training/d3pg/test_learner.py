@@ -51,6 +51,15 @@ def test_each_member_computes_what_torchs_own_layers_do():
         torch.testing.assert_close(after[n], torch.cat(ends, -1)[0])
 
 
+@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize(("preset", "bound"), [("fast", 0.003), ("paper", None)])
+def test_the_critics_last_layer_starts_small_only_in_the_tuned_preset(name, preset, bound):
+    torch.manual_seed(0)
+    hyper = Recipe(name, "iscc_single_uav", preset).hyperparameters
+    bound = bound or torch.nn.Linear(hyper.hidden[1], 1).weight.abs().max().item()
+    assert Critics(hyper).head[-1].weight.abs().max().item() == pytest.approx(bound, rel=0.05)
+
+
 def test_twin_critics_differ_and_share_no_weight():
     critics = Critics(recipe().hyperparameters)
     features, _ = critics.trunk(torch.rand(2, 3, 9), torch.zeros(2, 3, 2 * MEMORY))
