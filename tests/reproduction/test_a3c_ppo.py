@@ -6,7 +6,7 @@ import pytest
 
 from sim.policies.learned.weights import TRAINED, open_weights
 from sim.reproduce import main
-from sim.reproduction.a3c_ppo.findings import paired_difference
+from sim.reproduction.a3c_ppo.findings import on_time_percent, paired_difference
 from sim.reproduction.a3c_ppo.verdicts import _at_the_papers_rate
 
 REFERENCE = Path(__file__).parents[2] / "results/reference/a3c-ppo"
@@ -54,3 +54,9 @@ def test_convergence_at_the_papers_rate_is_judged_on_that_rates_curve(at_82, hol
     )
     claim = _at_the_papers_rate(SimpleNamespace(curves=curves))
     assert (claim.ours, claim.holds) == (at_82, holds)
+
+
+def test_batches_without_a_miss_are_not_certain():
+    percent, half = on_time_percent([1.0] * 50)
+    assert percent == 100
+    assert 100 * 3 / (50 * 108) < half < 1  # No narrower than the rule of three allows.

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.experiment.statistics import interval
+from sim.experiment.statistics import Kind, Sample, interval
 from sim.reproduction.a3c_ppo.learning import JOINT_SETS
+from sim.reproduction.a3c_ppo.problems import BATCH_TASKS
 from sim.reproduction.a3c_ppo.runs import PAPER_PPO, PAPER_RATES, SHARERS, Study
 from sim.reproduction.a3c_ppo.simulating import INTERVALS_MS, SCHEDULERS
 
@@ -26,6 +27,13 @@ def paired_difference(by_seed: Any, rival: Any) -> tuple[float, float]:
     differences = np.asarray(by_seed) - np.asarray(rival)
     (mean, seeds), (_, replications) = (interval(differences.mean(axis)) for axis in (1, 0))
     return mean, float(np.hypot(seeds, replications))
+
+
+def on_time_percent(rates: list[float]) -> tuple[float, float]:
+    """Over Figure 10's batches, with an interval that stays open when no batch had a miss."""
+    tasks = np.full(len(rates), float(BATCH_TASKS))
+    share = Sample.of_ratio(Kind.SHARE, tasks * rates, tasks, len(rates)).estimate()
+    return 100 * share.value, 100 * share.half_width
 
 
 class Findings:
@@ -86,7 +94,7 @@ class Findings:
     @cached_property
     def schedulers(self) -> pd.DataFrame:
         rows = [
-            (name, interval_ms, *interval(100 * np.array(rates)))
+            (name, interval_ms, *on_time_percent(rates))
             for name in SCHEDULERS
             for interval_ms, rates in zip(INTERVALS_MS, self.results[name], strict=True)
         ]

@@ -15,6 +15,7 @@ from sim.training.a3c_ppo.variety import DEVICES, MODELS
 PAPER_SCENARIO, MAIN_SCENARIO = "a3c_ppo_paper", "sagsin_3uav"
 TEST_SEED, TUNING_SEED = 1, 100
 TEST_ROUNDS = 10  # Of Figure 5.
+BATCH_TASKS = 108  # Of Figure 10, fitted to the paper's percentages.
 TABLE_3 = {"model": "resnet18-table3"}
 MEASURED = [
     *((model, device) for model in MODELS for device in DEVICES[:2]),
@@ -122,7 +123,7 @@ def three_distances() -> Rounds:
 
 
 def one_terminal(interval_ms: int, scheduler: str) -> Settings:
-    """Figure 10: 108 tasks at fixed intervals. The mix is fitted to the paper's percentages."""
+    """Figure 10: tasks at fixed intervals. The mix is fitted to the paper's percentages."""
     kinds = [
         (f"{label}_{service_ms}", service_ms, deadline_ms, share / 3)
         for label, deadline_ms, share in (("urgent", 80, 0.2), ("ordinary", 600, 0.8))
@@ -134,7 +135,7 @@ def one_terminal(interval_ms: int, scheduler: str) -> Settings:
         "mix": {name: share for name, _, _, share in kinds},
     }
     data = {
-        "duration": f"{108 * interval_ms} ms",
+        "duration": f"{BATCH_TASKS * interval_ms} ms",
         "seed": TEST_SEED,
         "terminals": {"terminal": terminal},
         "tasks": {
