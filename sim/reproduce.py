@@ -35,8 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _reproduce(given: argparse.Namespace) -> None:
+    from sim.experiment.folder import LOCK, exclusively
     from sim.reproduction.claims import print_claims, write_claims
-    from sim.reproduction.jobs import open_study
+    from sim.reproduction.jobs import RUNS, open_study
     from sim.training.algorithm import require_torch
 
     require_torch()
@@ -44,11 +45,12 @@ def _reproduce(given: argparse.Namespace) -> None:
     out = (given.out or Path("results", name)).expanduser()
     open_study(out, name)
     try:
-        claims = pkgutil.resolve_name(STUDIES[given.paper])(out, given.quick, given.workers)
+        with exclusively(out, out / RUNS / LOCK):
+            claims = pkgutil.resolve_name(STUDIES[given.paper])(out, given.quick, given.workers)
+            write_claims(out / "claims.csv", claims)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note("Finished runs are kept: the same command goes on from here.")
         raise
-    write_claims(out / "claims.csv", claims)
     print_claims(claims)
     if given.quick:
         print("\n--quick barely trains, so these verdicts say nothing about the paper.")

@@ -80,6 +80,38 @@ def test_check_tries_the_policies_of_a_plugin(study, capsys, cut, status):
     assert "mine" in capsys.readouterr()[bool(status)]
 
 
+PILOTS = """\
+from sim.policy.registry import register
+
+@register("controller")
+def pilot(view, *, east: float):
+    (uav,) = view.uavs
+    return {"velocity": [(east, 0)]}
+
+@register("controller")
+def unused(view):
+    (terminal,) = view.terminals
+    return {"cut": [0]}
+
+@register("controller")
+def halves(view):
+    return {"iscc": [(0.5, 0.5, 0.5)]}
+"""
+
+
+@pytest.mark.parametrize(("east", "status"), [(3, 0), (12, 2)])
+def test_check_tries_a_controller_as_the_scenario_uses_it(study, capsys, east, status):
+    Path("p.py").write_text(PILOTS)
+    changes = [
+        "uavs.relay={count: 2, max_speed: 10 m/s}",
+        "control={interval: 20 ms, agents: uavs, sets: [velocity]}",
+        f"sweep={{policies.controller: [none, {{name: pilot, east: {east}}}]}}",
+    ]
+    options = [f"--set={change}" for change in changes]
+    assert main(["check", str(study), "--plugin", "p.py", *options]) == status
+    assert "pilot" in capsys.readouterr()[bool(status)]
+
+
 def test_schema(capsys):
     assert main(["schema"]) == 0
     assert "duration" in json.loads(capsys.readouterr().out)["properties"]

@@ -1,6 +1,7 @@
 import pytest
 
 from sim.inputs.errors import InputError
+from sim.reproduction import jobs
 from sim.reproduction.claims import Claim, write_claims
 from sim.reproduction.jobs import Job, open_study, run_jobs
 
@@ -27,6 +28,22 @@ def test_a_study_resumes_and_reruns_only_what_changed(tmp_path):
     assert not list(tmp_path.rglob("*.safetensors"))
 
 
+def test_a_run_is_done_again_if_the_code_has_changed_or_its_file_is_damaged(tmp_path, monkeypatch):
+    answers = iter(range(9))
+    job = Job("a", lambda _: next(answers), {})
+
+    def run(code):
+        monkeypatch.setattr(jobs, "sources_digest", lambda *_, **__: code)
+        monkeypatch.setattr(jobs, "_made_with", made_with)
+        return run_jobs([job], tmp_path, 1)["a"]
+
+    made_with = jobs._made_with.__wrapped__
+    open_study(tmp_path, "toy")
+    assert [run("old"), run("old"), run("new")] == [0, 0, 1]
+    job.path(tmp_path).write_text("")
+    assert run("new") == 2
+
+
 def test_jobs_run_in_other_processes(tmp_path):
     import os
 
@@ -39,6 +56,9 @@ def test_a_folder_that_holds_anything_else_is_refused(tmp_path):
     open_study(tmp_path / "one", "toy")
     with pytest.raises(InputError, match="holds toy, not toy-quick"):
         open_study(tmp_path / "one", "toy-quick")
+    (tmp_path / "one/figures").symlink_to(tmp_path)
+    with pytest.raises(InputError, match="figures: this is a symbolic link"):
+        open_study(tmp_path / "one", "toy")
     with pytest.raises(InputError, match="never overwritten"):
         open_study(tmp_path, "toy")
 
