@@ -1,7 +1,7 @@
 """The `policies:`, `control:`, `objective:` and `metric:` sections."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     Field,
@@ -12,9 +12,10 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, core_schema
 
-from sim.inputs.errors import KeyProblem, shown
+from sim.inputs.errors import shown
 from sim.inputs.model import Model, with_files
 from sim.inputs.units import NonNegative, PerJoule, PerSecond, Seconds
+from sim.scenario import controls
 from sim.scenario.shorthand import bare_name
 
 Interval = Annotated[Seconds, Field(ge=1e-6)]
@@ -128,9 +129,10 @@ class Policies(Model):
     """Acts once a slot, in a scenario with `control` or `iscc`."""
 
 
-Setting = Literal[
-    "cut", "fraction", "server", "share", "power", "frequency", "server_frequency", "velocity"
-]
+if TYPE_CHECKING:
+    SettingName = str
+else:
+    SettingName = Literal[controls.NAMES]
 
 
 class Control(Model):
@@ -140,18 +142,12 @@ class Control(Model):
     """The length of a slot."""
     agents: Literal["terminals", "uavs", "central"] = "central"
     """A controller for each terminal, for each UAV with its terminals, or one for all."""
-    sets: Annotated[list[Setting], Field(min_length=1)]
+    sets: Annotated[list[SettingName], Field(min_length=1)]
     """What the controller may set. The rest stays with the usual policies."""
 
     @model_validator(mode="after")
     def _settable(self) -> Self:
-        if len(set(self.sets)) < len(self.sets):
-            raise KeyProblem(("sets",), "names a setting twice")
-        if {"cut", "fraction"} <= set(self.sets):
-            raise KeyProblem(("sets",), "give cut or fraction, not both")
-        for setting in ("server_frequency", "velocity"):
-            if self.agents == "terminals" and setting in self.sets:
-                raise KeyProblem(("sets",), f"{setting} needs agents: uavs or central")
+        controls.check_sets(self.sets, self.agents)
         return self
 
 
