@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
-from sim.envs.control import Observe, Reward, Slots, Vector, ended_in
-from sim.envs.episodes import Source
+from sim.envs.control import ControlEnv
+from sim.envs.episodes import Observe, Reward, Source
+from sim.envs.rewards import ended_in
 from sim.world.outcome import Run
 
 ByAgent = dict[str, Any]
@@ -29,13 +30,11 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
         observation: Observe | None = None,
         reward: Reward | None = None,
     ) -> None:
-        self.slots = Slots(scenario, observation, reward)
-        self.possible_agents = self.slots.agents
+        joint = ControlEnv(scenario, observation, reward)
+        self.episodes, self.exported_as = joint.episodes, joint.exported_as
+        self.possible_agents = joint.agents
         self.agents: list[str] = []
-        self.exported_as = self.slots.exported_as
-        self._spaces: dict[str, tuple[Box, Box]] = {
-            agent: self.slots.spaces(1) for agent in self.possible_agents
-        }
+        self._spaces: dict[str, tuple[Box, Box]] = {a: joint.spaces(1) for a in joint.agents}
         self._entropy = np.random.default_rng()
 
     def observation_space(self, agent: str) -> Box:
@@ -47,30 +46,28 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        slots = self.slots
-        views = slots.begin(seed, self._entropy)
+        episodes = self.episodes
+        episodes.begin(seed, self._entropy)
         self.agents = list(self.possible_agents)
-        infos = {agent: {"replication": slots.episodes.replication} for agent in self.agents}
-        return {view.agent: slots.observe(view) for view in views}, infos
+        infos = {agent: {"replication": episodes.replications.latest} for agent in self.agents}
+        return {view.agent: episodes.observe(view) for view in episodes.views}, infos
 
     def step(
-        self, actions: Mapping[str, Vector]
+        self, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        slots, agents = self.slots, self.agents
+        episodes, agents = self.episodes, self.agents
         try:
             vectors = [actions[agent] for agent in agents]
         except KeyError as idle:
             raise ValueError(f"every agent acts in every step, but {idle} has no action") from None
-        views, over = slots.step(vectors)
-        observations, rewards, terminated, truncated, infos = {}, {}, {}, {}, {}
-        for agent, view in zip(agents, views):  # noqa: B905
-            observations[agent], rewards[agent] = slots.observe(view), float(slots.reward(view))
-            terminated[agent], truncated[agent] = False, over
-            infos[agent] = {"ended": ended_in(view)}
-        if over:
+        rewards = dict(zip(agents, episodes.step(vectors), strict=True))
+        observations = {view.agent: episodes.observe(view) for view in episodes.views}
+        infos = {view.agent: {"ended": ended_in(view)} for view in episodes.views}
+        if episodes.over:
             self.agents = []
+        terminated, truncated = dict.fromkeys(agents, False), dict.fromkeys(agents, episodes.over)
         return observations, rewards, terminated, truncated, infos
 
     def result(self) -> Run:
         """The records of the latest episode that ran to its end."""
-        return self.slots.episodes.result()
+        return self.episodes.result()

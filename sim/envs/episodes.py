@@ -1,15 +1,17 @@
-"""What the environments share: successive replications of a scenario, paused at each decision."""
+"""The one episode driver: successive replications of a scenario, paused at each decision."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import gymnasium
 import numpy as np
 
+from sim.envs.rewards import FlightBill, queue_free_cut, queue_free_shares, task_reward
 from sim.inputs.errors import InputError, KeyProblem
+from sim.policy.codings import Coding, CutCoding, ShareCoding, most_cuts, most_senders
+from sim.policy.slots import SlotCoding
 from sim.policy.views import TaskView
 from sim.scenario.loading import Scenario, load
 from sim.scenario.overrides import Overrides
@@ -19,20 +21,159 @@ from sim.world.outcome import Run
 from sim.world.world import DecisionKind, World
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario
-TaskReward: TypeAlias = Callable[[TaskView], float]
 Vary: TypeAlias = Callable[[np.random.Generator], Overrides]
+Observe: TypeAlias = Callable[[Any], Any]
+Reward: TypeAlias = Callable[[Any], float]
 MOST_EMPTY_EPISODES = 100
 
 
-def default_reward(settings: Settings) -> TaskReward:
-    """What an ended task is worth: minus its cost, else 1 if on time, else minus its latency."""
-    if settings.objective:
-        return lambda task: -task.cost
-    if any(task.deadline for task in settings.tasks.values()):
-        return lambda task: float(task.status == "on_time")
-    # Otherwise losing a task at once would be the best that an agent could do.
-    failed = -settings.end_s
-    return lambda task: -task.elapsed_s if task.status == "on_time" else failed
+def scenario_of(source: Source) -> Scenario:
+    return source if isinstance(source, Scenario) else load(source)
+
+
+class Replications:
+    """After a reset with seed s, episode n is replication n of a run with seed s."""
+
+    def __init__(self) -> None:
+        self.seed, self.latest = 0, -1
+
+    def take(self, seed: int | None, entropy: np.random.Generator, count: int = 1) -> range:
+        if seed is not None or self.latest < 0:
+            self.seed, self.latest = int(entropy.integers(2**32) if seed is None else seed), -1
+        self.latest += count
+        return range(self.latest + 1 - count, self.latest + 1)
+
+
+class Episodes:
+    """Each agent of a decision has a view, an action and a reward. A cut or a band has one agent.
+
+    `vary` draws overrides, as `load` takes them, for each episode. `observe` is a function of an
+    agent's view. So is `reward` for a controller, and otherwise of each task that has ended.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        kind: DecisionKind,
+        observe: Observe | None = None,
+        reward: Reward | None = None,
+        queue_free: bool = False,
+        vary: Vary | None = None,
+    ) -> None:
+        scenario = scenario_of(source)
+        # Overriding a scenario validates every point of its sweep again.
+        self.scenario = (
+            scenario.with_overrides({"sweep": {}}) if vary and scenario.axes else scenario
+        )
+        self.settings = _checked_base(scenario)
+        self.kind, self.slotted = kind, kind == "controller"
+        self.coding = _coding(scenario, kind, queue_free)
+        self.replications = Replications()
+        self.views: Sequence[Any] = ()
+        self.over = True
+        self.ended: list[TaskView] = []
+        """The tasks that ended during the latest step."""
+        self._vary, self._own_observe = vary, observe
+        self._own_slot_reward = reward if self.slotted else None
+        self._task_reward = reward or task_reward(self.settings)
+        at_once = queue_free_cut if kind == "partitioner" else queue_free_shares
+        self._reward_at_once: Any = at_once if queue_free and not reward else None
+        self._flight: FlightBill | None = None
+        self._world: World
+        self._finished: World | None = None
+        self._ending: list[Any] = []
+        self._observation: Any = None
+
+    def begin(self, seed: int | None, entropy: np.random.Generator) -> None:
+        """Start the next episode that has a decision."""
+        self.over = True
+        for _ in range(MOST_EMPTY_EPISODES):
+            (replication,) = self.replications.take(seed, entropy)
+            seed = None
+            self._build(replication)
+            self._advance()
+            if not self.over:
+                self.ended = []
+                return
+        raise InputError(f"{self.scenario.name} leaves its {self.kind} nothing to decide")
+
+    def _build(self, replication: int) -> None:
+        settings, seed = self.settings, self.replications.seed
+        if self._vary:
+            overrides = self._vary(np.random.default_rng([seed, replication]))
+            settings = _checked_base(self.scenario.with_overrides(overrides))
+            try:
+                self.coding.check(settings)
+            except ValueError as misfit:
+                cause = f"vary outgrew the environment, which {misfit}"
+                raise ValueError(f"{cause}: give the scenario itself the largest case") from None
+        if settings.seed != seed:
+            settings = settings.model_copy(update={"seed": seed})
+        self.settings = settings
+        self.coding.begin(settings)
+        self._world = World(settings, replication, external=(self.kind,))
+        self._ending.clear()
+        self._world.listeners.append(self._ending.append)
+        price = settings.objective.flight if self.slotted and settings.objective else 0.0
+        self._flight = FlightBill(self._world, price) if price else None
+
+    def _advance(self) -> None:
+        decision = self._world.advance()
+        self.over = decision is None
+        if decision is not None:
+            self.views = decision.view if self.slotted else [decision.view]
+        elif self.slotted and self._world.control:
+            self.views = self._world.control.views()
+
+    def pending(self) -> Sequence[Any]:
+        """The views that await an answer."""
+        if self.over:
+            raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
+        return self.views
+
+    def step(self, actions: Sequence[Any]) -> list[float]:
+        """Run to the next decision, or to the end. Returns each agent's reward."""
+        views = self.pending()
+        answers = list(map(self.coding.decode, views, actions))
+        at_once = [self._reward_at_once(views[0], answers[0])] if self._reward_at_once else None
+        self._world.answer(answers if self.slotted else answers[0])
+        self._advance()
+        if self.over:
+            self._finished = self._world
+        self.ended = self._ending.copy()
+        self._ending.clear()
+        return at_once or [self._reward(view) for view in self.views]
+
+    def _reward(self, view: Any) -> float:
+        if self._own_slot_reward:
+            return float(self._own_slot_reward(view))
+        reward = 0.0
+        for task in view.ended if self.slotted else self.ended:
+            reward += float(self._task_reward(task))
+        if self._flight:
+            for uav in view.uavs:
+                reward -= self._flight.charge(uav)
+        return reward
+
+    def observe(self, view: Any) -> Any:
+        """What an agent sees. No cut or band follows the last, so its observation is repeated."""
+        if self.over and not self.slotted:
+            return deepcopy(self._observation)
+        own = self._own_observe
+        self._observation = own(view) if own else self.coding.observe(view)
+        return self._observation
+
+    def first_views(self) -> Sequence[Any]:
+        """Those of an episode apart, from which to learn the agents and an observation's shape."""
+        trial = Episodes(self.scenario, self.kind)
+        trial.begin(0, np.random.default_rng(0))
+        return trial.views
+
+    def result(self) -> Run:
+        """The records of the latest episode that ran to its end, also after a later reset."""
+        if self._finished is None:
+            raise RuntimeError("no episode has run to its end yet")
+        return self._finished.result()
 
 
 def _checked_base(scenario: Scenario) -> Settings:
@@ -43,159 +184,15 @@ def _checked_base(scenario: Scenario) -> Settings:
     return scenario.base
 
 
-class Episodes:
-    """After `begin(s)`, episode n is replication n of a run of the base settings with seed s.
-
-    `vary` draws overrides, as `load` takes them, for each episode.
-    """
-
-    def __init__(self, source: Source, kind: DecisionKind, vary: Vary | None = None) -> None:
-        self.scenario = source if isinstance(source, Scenario) else load(source)
-        self.settings = _checked_base(self.scenario)
-        self.vary = vary
-        self.replication = -1
-        self.view: Any = None
-        """What the pending decision's policy would see; None once the episode has ended."""
-        self.world: World
-        self.kind = kind
-        self._ended: list[Any] = []
-        self._finished: World | None = None
-
-    def begin(self, seed: int | None, entropy: np.random.Generator) -> Any:
-        """Start the next episode that has a decision, and return its first view."""
-        if seed is not None or self.replication < 0:
-            seed = int(entropy.integers(2**32)) if seed is None else seed
-            self.settings = self.settings.model_copy(update={"seed": seed})
-            self.replication = -1
-        for _ in range(MOST_EMPTY_EPISODES):
-            self.replication += 1
-            if self.vary:
-                self.settings = self._varied(self.vary)
-            self.world = World(self.settings, self.replication, external=(self.kind,))
-            self._ended.clear()
-            self.world.listeners.append(self._ended.append)
-            if decision := self.world.advance():
-                self.view = decision.view
-                return self.view
-        raise InputError(f"{self.scenario.name} leaves its {self.kind} nothing to decide")
-
-    def _varied(self, vary: Vary) -> Settings:
-        seed = self.settings.seed
-        overrides = vary(np.random.default_rng([seed, self.replication]))
-        return _checked_base(self._unswept.with_overrides(overrides)).model_copy(
-            update={"seed": seed}
-        )
-
-    @cached_property
-    def _unswept(self) -> Scenario:
-        """Overriding a scenario validates every point of its sweep again."""
-        return self.scenario.with_overrides({"sweep": {}}) if self.scenario.axes else self.scenario
-
-    def pending(self) -> Any:
-        """The view that awaits an answer."""
-        if self.view is None:
-            raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
-        return self.view
-
-    def answer(self, answer: Any) -> list[TaskView]:
-        """Run to the next decision, or to the end. Returns the tasks that ended on the way."""
-        world = self.world
-        world.answer(answer)
-        decision = world.advance()
-        self.view = decision.view if decision else None
-        if not decision:
-            self._finished = world
-        ended = self._ended.copy()
-        self._ended.clear()
-        return ended
-
-    def result(self) -> Run:
-        """The records of the latest episode that ran to its end, also after a later reset."""
-        if self._finished is None:
-            raise RuntimeError("no episode has run to its end yet")
-        return self._finished.result()
-
-
-class WorldEnv(gymnasium.Env[Any, Any]):
-    """One kind of decision as a Gymnasium environment.
-
-    A subclass sets `action_space`, calls `observe_with`, and defines `to_answer`. A step's reward
-    is the sum of `reward` over the tasks that ended during it, or else `queue_free_reward`. The
-    end of the run truncates, and repeats the last observation, since no decision follows.
-    """
-
-    exported_as: tuple[str, str] | None = None
-    """For `sim.training.sb3.export`, where a built-in policy can see what the agent saw."""
-
-    def __init__(
-        self,
-        scenario: Source,
-        kind: DecisionKind,
-        reward: TaskReward | None,
-        queue_free: bool = False,
-        vary: Vary | None = None,
-    ) -> None:
-        self.episodes = Episodes(scenario, kind, vary)
-        if self.episodes.settings.iscc:
-            raise self.episodes.scenario.blame(None, (), f"has no {kind}; use sagsim/ISCC-v0")
-        self.ended: list[TaskView] = []
-        """The tasks that ended during the latest step."""
-        self._at_once = queue_free and not reward
-        self._reward = reward or default_reward(self.episodes.settings)
-        self._observation: Any = None
-
-    def observe_with(
-        self, observe: Callable[[Any], Any], space: gymnasium.Space[Any] | None = None
-    ) -> None:
-        """Without a space, `observe` gives numbers, whose shape is found from one decision."""
-        self._observe = observe
-        if space is None:
-            self._observe = lambda view: np.asarray(observe(view), np.float32)
-            trial = Episodes(self.episodes.scenario, self.episodes.kind)
-            shape = self._observe(trial.begin(0, self.np_random)).shape
-            most = np.finfo(np.float32).max
-            space = gymnasium.spaces.Box(-most, most, shape)
-        self.observation_space = space
-
-    def to_answer(self, view: Any, action: Any) -> Any:
-        """What a policy would return to mean this action."""
-        raise NotImplementedError
-
-    def queue_free_reward(self, view: Any, answer: Any) -> float:
-        """What the answer is worth if nothing ever waits."""
-        raise NotImplementedError
-
-    def begun(self) -> None:
-        """Called as an episode starts, before its first observation."""
-
-    @property
-    def view(self) -> Any:
-        """What a policy would see at the pending decision."""
-        return self.episodes.pending()
-
-    def result(self) -> Run:
-        """The records of the latest episode that ran to its end."""
-        return self.episodes.result()
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        view = self.episodes.begin(seed, self.np_random)
-        self.ended = []
-        self.begun()
-        self._observation = self._observe(view)
-        return self._observation, {"replication": self.episodes.replication}
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        episodes = self.episodes
-        view = episodes.pending()
-        answer = self.to_answer(view, action)
-        reward = self.queue_free_reward(view, answer) if self._at_once else 0.0
-        self.ended = episodes.answer(answer)
-        if not self._at_once:
-            reward = float(sum(map(self._reward, self.ended)))
-        if episodes.view is None:
-            return deepcopy(self._observation), reward, False, True, {}
-        self._observation = self._observe(episodes.view)
-        return self._observation, reward, False, False, {}
+def _coding(scenario: Scenario, kind: DecisionKind, queue_free: bool) -> Coding:
+    settings = scenario.base
+    if settings.iscc:
+        lack = "needs a control section" if kind == "controller" else f"has no {kind}"
+        raise scenario.blame(None, (), f"{lack}; use sagsim/ISCC-v0")
+    if kind == "partitioner":
+        return CutCoding(settings, queue_free, most_cuts(settings))
+    if kind == "allocator":
+        return ShareCoding(most_senders(settings))
+    if settings.control is None:
+        raise scenario.blame(None, (), "needs a control section, such as uav_offloading's")
+    return SlotCoding(settings)

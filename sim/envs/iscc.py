@@ -3,8 +3,6 @@
 After `reset(seed=s)`, episode n is replication n of a run with seed s, for that run's first UAV.
 """
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -14,13 +12,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from sim.envs.episodes import Replications, Source, scenario_of
 from sim.inputs.errors import InputError
 from sim.physics.iscc import LOG10_SNR, OBSERVATION, REPORTED, Slot, Values, observe, slot
 from sim.scenario.iscc import Iscc
-from sim.scenario.loading import Scenario, load
 from sim.world.streams import stream
 
-Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario
 Observation: TypeAlias = NDArray[np.float32]
 DEFAULT_SCENARIO = "iscc_single_uav"
 
@@ -29,7 +26,7 @@ class _Flights:
     """Successive episodes of one UAV (`count` None), or of `count` UAVs in lockstep."""
 
     def __init__(self, source: Source, count: int | None) -> None:
-        scenario = source if isinstance(source, Scenario) else load(source)
+        scenario = scenario_of(source)
         if scenario.base.iscc is None:
             raise InputError(f"{scenario.name} has no 'iscc' section; see {DEFAULT_SCENARIO}")
         if scenario.base.on_late != "finish":
@@ -40,8 +37,7 @@ class _Flights:
         self.slots = self.t = self.model.slots(scenario.base.duration)
         self._count = count
         self._shape = (3,) if count is None else (count, 3)
-        self._seed: int | None = None
-        self._replication = 0
+        self._replications = Replications()
 
     def spaces(self) -> tuple[Any, Any]:
         low, high = np.zeros(len(OBSERVATION), np.float32), np.ones(len(OBSERVATION), np.float32)
@@ -50,12 +46,8 @@ class _Flights:
         return Box(low, high), Box(0, 1, (3,))
 
     def begin(self, seed: int | None, entropy: np.random.Generator) -> Observation:
-        if seed is not None or self._seed is None:
-            self._seed = int(entropy.integers(2**32)) if seed is None else seed
-            self._replication = 0
-        replications = range(self._replication, self._replication + (self._count or 1))
-        self._replication = replications.stop
-        rngs = [stream(self._seed, n, "iscc", "uav-0") for n in replications]
+        taken = self._replications.take(seed, entropy, self._count or 1)
+        rngs = [stream(self._replications.seed, n, "iscc", "uav-0") for n in taken]
         batch = self.model.episodes(rngs, self.slots)
         self._episode = batch.member(0) if self._count is None else batch
         self._previous: Values = None

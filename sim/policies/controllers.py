@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sim.policy.slots import ActionCoding
+from sim.policy.codings import IsccCoding
+from sim.policy.slots import SlotCoding
 from sim.policy.views import Action, SlotView
 from sim.scenario.schema import Settings
 
@@ -17,9 +18,9 @@ class RandomControl:
 
     def __init__(self, rng: np.random.Generator, settings: Settings) -> None:
         self._rng = rng
-        self._coding = ActionCoding(settings) if settings.control else None
+        self._coding = SlotCoding(settings) if settings.control else IsccCoding()
 
     def __call__(self, view: SlotView) -> Action:
-        if self._coding is None:
-            return {"iscc": [tuple(self._rng.random(3).tolist())]}
-        return self._coding.decode(view, self._rng.uniform(-1, 1, self._coding.size))
+        coding = self._coding
+        assert coding.action_range
+        return coding.decode(view, self._rng.uniform(*coding.action_range, coding.actions))

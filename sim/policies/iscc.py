@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sim.physics.iscc import LOG10_SNR, REPORTED, Constants, Slot, Values, slot
+from sim.policy.codings import IsccCoding
 from sim.policy.views import SlotView
 from sim.scenario.schema import Settings
 
@@ -18,13 +19,10 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Actions = NDArray[np.float64]  # (batch, 3)
 
 
-class IsccController:
+class Rule(ABC):
     def check(self, settings: Settings) -> None:
-        if settings.iscc is None:
-            raise ValueError("needs a scenario with an 'iscc' section, such as iscc_single_uav")
+        IsccCoding().check(settings)
 
-
-class Rule(IsccController, ABC):
     @abstractmethod
     def act(self, constants: Constants, observations: Values, previous: Actions | None) -> Actions:
         """`previous` is None in the first slot."""

@@ -29,7 +29,7 @@ BUILTIN: dict[str, dict[str, str]] = {
         queue_aware="queue_aware",
     )
     | _within(f"{_LEARNED}.a3c_ppo", ppo="Ppo", ppo_queue="PpoQueue")
-    | _within(f"{_LEARNED}.env_agents", agent="CutAgent"),
+    | _within(f"{_LEARNED}.agents", agent="CutAgent"),
     "allocator": _within(
         "sim.policies.allocators",
         equal="Equal",
@@ -38,7 +38,7 @@ BUILTIN: dict[str, dict[str, str]] = {
         optimal="optimal",
     )
     | _within(f"{_LEARNED}.a3c_ppo", a3c="A3c")
-    | _within(f"{_LEARNED}.env_agents", agent="ShareAgent"),
+    | _within(f"{_LEARNED}.agents", agent="ShareAgent"),
     "association": _within("sim.policies.association", nearest="nearest", min_cost="min_cost"),
     "placement": _within(
         "sim.policies.placement",
@@ -57,7 +57,7 @@ BUILTIN: dict[str, dict[str, str]] = {
     )
     | _within(f"{_LEARNED}.actors", d3pg_light="D3pgLight", ddpg="Ddpg", td3="Td3", d3pg="D3pg")
     | _within("sim.policies.lyapunov", lyapunov="Lyapunov")
-    | _within(f"{_LEARNED}.agent", agent="Agent"),
+    | _within(f"{_LEARNED}.agents", agent="SlotAgent"),
     "channel": {},
     "energy": {},
     "arrivals": {},

@@ -1,6 +1,6 @@
-"""The default observations and actions for cuts and shares, as vectors of a fixed size.
+"""Decisions as vectors: what an agent observes of a view, and what its action means.
 
-The environments and the `agent` policies share them, so an agent runs as it was trained.
+The environments and the trained policies share them, so an agent runs as it was trained.
 """
 
 import math
@@ -21,22 +21,52 @@ from sim.policy.features import (
     relative_times,
     shares_of,
 )
-from sim.policy.views import CellView, LinkView, TaskView
+from sim.policy.views import Action, CellView, LinkView, SlotView, TaskView
+from sim.scenario.nodes import TerminalGroup
 from sim.scenario.schema import Settings
 
 FEWEST_FRACTIONS = 11  # A divisible task can be divided at least into tenths.
+SENDER_FEATURES = LINK_FEATURES + 2
 _deadline_s = attrgetter("deadline_s")
 
 
-def most_cuts(settings: Settings) -> int:
-    """The largest number of cuts that any task has, and at least 2."""
+class Coding:
+    """One agent's vectors. A size of 0 follows the view, for a network that takes any size."""
+
+    def __init__(self, kind: str, name: str, observed: int, actions: int) -> None:
+        self.kind, self.name = kind, name
+        """Of the weights, and of their network's output, which so records what it was taught."""
+        self.observed, self.actions = observed, actions
+        self.observed_range = -BOUND, BOUND
+        self.action_range: tuple[float, float] | None = -1.0, 1.0
+        """Of each of `actions` numbers. Without it, an action is one of `actions` choices."""
+
+    def check(self, settings: Settings) -> None:
+        """Raise ValueError if these vectors cannot hold that scenario's decisions."""
+
+    def begin(self, settings: Settings) -> None:
+        """Forget the run before."""
+
+    def observe(self, view: Any) -> Features:
+        raise NotImplementedError
+
+    def decode(self, view: Any, action: Any) -> Any:
+        """What a policy would return to mean this action."""
+        raise NotImplementedError
+
+
+def cuts_of(settings: Settings, group: TerminalGroup) -> int:
+    """The largest number of cuts that a task of this group has, and at least 2."""
     counts = [2]
-    for group in settings.terminals.values():
-        for name in settings.classes_of(group):
-            if (model := settings.tasks[name].model) and group.device.name:
-                own = settings.catalogue.get(model, group.device.name)
-                counts.append(len(split(own, settings.server_profiles(model)).upload_bits))
+    for name in settings.classes_of(group):
+        if (model := settings.tasks[name].model) and group.device.name:
+            own = settings.catalogue.get(model, group.device.name)
+            counts.append(len(split(own, settings.server_profiles(model)).upload_bits))
     return max(counts)
+
+
+def most_cuts(settings: Settings) -> int:
+    return max((cuts_of(settings, group) for group in settings.terminals.values()), default=2)
 
 
 def most_senders(settings: Settings) -> int:
@@ -48,61 +78,104 @@ def most_senders(settings: Settings) -> int:
     return max(1, min(terminals, max(limits, default=1)))
 
 
-class CutCoding:
-    """Action k runs k blocks on the terminal, or all of them if the task has fewer."""
+def _cut_actions(settings: Settings, cuts: int) -> int:
+    divisible = any(task.divisible for task in settings.tasks.values())
+    return max(cuts, FEWEST_FRACTIONS) if cuts and divisible else cuts
 
-    KIND = "cut_agent"
-    NAMES = ("cut", "queue_free_cut")
 
-    def __init__(self, settings: Settings, queue_free: bool, cuts: int) -> None:
-        self.name, self.cuts = self.NAMES[queue_free], cuts
-        divisible = any(task.divisible for task in settings.tasks.values())
-        self.actions = max(cuts, FEWEST_FRACTIONS * divisible)
-        self.observed = 3 * cuts + (0 if queue_free else QUEUE_FEATURES)
-        self.observe = self._times if queue_free else QueueObserver(settings, cuts).__call__
+class CutCoding(Coding):
+    """Action k runs k blocks on the terminal, or all of them if the task has fewer.
 
-    def _times(self, task: TaskView) -> Features:
-        return relative_times(cut_times_s(task.options, self.cuts)).ravel()
+    Without `settings` it is the A3C-PPO paper's, which is blind to queues and has no fixed size.
+    """
 
-    def decode(self, task: TaskView, action: Any) -> float:
+    def __init__(self, settings: Settings | None, queue_free: bool = True, cuts: int = 0) -> None:
+        name, first = ("queue_free_cut", 0) if queue_free else ("cut", QUEUE_FEATURES)
+        actions = _cut_actions(settings, cuts) if settings else 0
+        super().__init__("cut_agent", name, first + 3 * cuts if cuts else 0, actions)
+        self.observed_range, self.action_range = (0.0, BOUND), None
+        self._cuts = cuts
+        self._queues = QueueObserver(settings, cuts) if settings and not queue_free else None
+
+    def check(self, settings: Settings) -> None:
+        if self._cuts and (needed := most_cuts(settings)) > self._cuts:
+            raise ValueError(f"chooses among {self._cuts} cuts, but a task here has {needed}")
+        if _cut_actions(settings, self._cuts) != self.actions:
+            raise ValueError("has other actions with a divisible task than without one")
+
+    def begin(self, settings: Settings) -> None:
+        if self._queues:
+            self._queues = QueueObserver(settings, self._cuts)
+
+    def observe(self, view: TaskView) -> Features:
+        if self._queues:
+            return self._queues(view)
+        return relative_times(cut_times_s(view.options, self._cuts)).ravel()
+
+    def decode(self, view: TaskView, action: Any) -> Any:
+        cuts = len(view.options.total_s)
+        last = (self.actions or cuts) - 1
         try:
             cut = int(action)
         except (TypeError, ValueError, OverflowError):
             cut = -1
-        if not 0 <= cut < self.actions or cut != action:
-            last = self.actions - 1
+        if not 0 <= cut <= last or cut != action:
             raise ValueError(f"an action is a whole number from 0 to {last}, not {action!r}")
-        if task.kind.divisible:
-            return cut / (self.actions - 1)
-        return min(cut, len(task.options.total_s) - 1)
+        return cut / max(last, 1) if view.kind.divisible else min(cut, cuts - 1)
 
 
-class ShareCoding:
-    """A row of the observation and a number of the action for each sender, in their order."""
+class ShareCoding(Coding):
+    """A row of the observation and a number of the action for each sender, in their order.
 
-    KIND = "share_agent"
-    COLUMNS = LINK_FEATURES + 2
+    Without `places` it is the A3C-PPO paper's, which is blind to queues and has no fixed size.
+    """
 
-    def __init__(self, places: int) -> None:
-        self.places = places
+    def __init__(self, places: int = 0) -> None:
+        super().__init__("share_agent", "shares", places * SENDER_FEATURES, places)
 
-    def observe(self, cell: CellView) -> Features:
-        uplinks = [link.terminal.uplink for link in cell.senders]
+    def check(self, settings: Settings) -> None:
+        if self.actions and (needed := most_senders(settings)) > self.actions:
+            raise ValueError(f"serves {self.actions} terminals, but {needed} may share a band here")
+
+    def observe(self, view: CellView) -> Features:
+        if not self.observed:
+            return np.array(link_features(view), np.float32).ravel()
+        uplinks = [link.terminal.uplink for link in view.senders]
         tasks = [task for uplink in uplinks for task in uplink.serving]
         first = min(tasks, key=_deadline_s)
         since_s = first.arrival_s
         numbers: list[float] = []
-        for row, uplink, task in zip(link_features(cell), uplinks, tasks, strict=True):
+        for row, uplink, task in zip(link_features(view), uplinks, tasks, strict=True):
             # 1 for the task that is due first, falling to 0 for one without a deadline.
             span_s = task.deadline_s - since_s
             urgency = (first.deadline_s - since_s) / span_s if 0 < span_s < math.inf else 0.0
             numbers += (*row, urgency, min(uplink.queue_length / 4, BOUND))
-        observation = np.zeros(self.places * self.COLUMNS, np.float32)
+        observation = np.zeros(self.observed, np.float32)
         observation[: len(numbers)] = numbers
         return observation
 
-    def decode(self, cell: CellView, action: Any) -> dict[LinkView, float]:
-        array = np.asarray(action, np.float64)
-        if array.shape != (self.places,) or any(map(math.isnan, numbers := array.tolist())):
-            raise ValueError(f"an action is {self.places} numbers from -1 to 1, not {action!r}")
-        return shares_of(cell.senders, numbers)
+    def decode(self, view: CellView, action: Any) -> dict[LinkView, float]:
+        array, places = np.asarray(action, np.float64), self.actions or len(view.senders)
+        if array.shape != (places,) or any(map(math.isnan, numbers := array.tolist())):
+            raise ValueError(f"an action is {places} numbers from -1 to 1, not {action!r}")
+        return shares_of(view.senders, numbers)
+
+
+class IsccCoding(Coding):
+    """The preset's own observation, and its fractions (b, s, c). Others are clipped."""
+
+    def __init__(self) -> None:
+        super().__init__("iscc_actor", "action", 0, 3)
+        self.action_range = 0.0, 1.0
+
+    def check(self, settings: Settings) -> None:
+        if settings.iscc is None:
+            raise ValueError("needs a scenario with an 'iscc' section, such as iscc_single_uav")
+
+    def observe(self, view: SlotView) -> Features:
+        assert view.iscc is not None
+        return view.iscc.observation
+
+    def decode(self, view: SlotView, action: Any) -> Action:
+        # onnxruntime's sigmoid is an approximation that can pass 0 or 1 by a rounding error.
+        return {"iscc": [tuple(min(max(share, 0.0), 1.0) for share in action.tolist())]}

@@ -13,7 +13,7 @@ from worlds import registered
 from sim.envs.control import ControlEnv
 from sim.envs.control_parallel import ControlParallelEnv
 from sim.inputs.errors import InputError
-from sim.policy.slots import ActionCoding, Observer
+from sim.policy.slots import SlotCoding
 from sim.scenario.loading import load
 from sim.world.world import World
 
@@ -62,14 +62,14 @@ def rule(observation, size):
 
 class Ruled:
     def __init__(self, settings):
-        self.coding, self.observe = ActionCoding(settings), Observer(settings)
+        self.coding = SlotCoding(settings)
 
     def __call__(self, view):
-        return self.coding.decode(view, rule(self.observe(view), self.coding.size))
+        return self.coding.decode(view, rule(self.coding.observe(view), self.coding.actions))
 
 
 def play_single(env):
-    agents, size = len(env.slots.agents), env.slots.coding.size
+    agents, size = len(env.agents), env.episodes.coding.actions
     observation, total, ended, over = env.reset()[0], 0.0, [], False
     while not over:
         action = np.concatenate([rule(own, size) for own in observation.reshape(agents, -1)])
@@ -82,7 +82,7 @@ def play_single(env):
 def play_parallel(env):
     observations, total, ended = env.reset()[0], 0.0, []
     while env.agents:
-        actions = {a: rule(seen, env.slots.coding.size) for a, seen in observations.items()}
+        actions = {a: rule(seen, env.episodes.coding.actions) for a, seen in observations.items()}
         observations, rewards, _, _, infos = env.step(actions)
         assert all(seen in env.observation_space(a) for a, seen in observations.items())
         total += sum(rewards.values())
@@ -136,7 +136,7 @@ def test_the_action_by_hand():
     env = ControlEnv(scenario("central", **{"terminals.user.count": 1}))
     env.reset(seed=0)
     vector = [0, -1, 1, -1, 0, 9, 1, 0, 1, 1, 0.2, 0]
-    action = env.slots.coding.decode(env.slots.episodes.view[0], vector)
+    action = env.episodes.coding.decode(env.view[0], vector)
     assert np.allclose(action.pop("velocity"), [(25 / 2**0.5, 25 / 2**0.5), (5, 0)])
     assert action == {
         "fraction": [0.5],

@@ -93,7 +93,7 @@ def test_a_heuristic_gives_the_same_records_in_the_environment_and_in_a_run():
 def test_ppo_queue_gives_the_same_records_in_the_environment_and_in_a_run():
     scenario = short("policies.partitioner=ppo_queue")
     env, policy = gymnasium.make(PARTITION, scenario=scenario), PpoQueue(scenario.base)
-    play(env, policy.best_cut, seed=1)
+    play(env, policy.act, seed=1)
     plain = World(scenario.base).run().tasks
     assert len(set(plain["cut"].to_pylist())) > 1
     assert env.unwrapped.result().tasks.equals(plain)
@@ -102,7 +102,7 @@ def test_ppo_queue_gives_the_same_records_in_the_environment_and_in_a_run():
 def test_a3c_gives_the_same_records_in_the_environment_and_in_a_run():
     scenario = short("policies.allocator=a3c", "policies.partitioner=random")
     env, policy = gymnasium.make(BANDWIDTH, scenario=scenario), A3c()
-    seen, _ = play(env, lambda rows: policy.actions(rows.reshape(4, -1)[:, :LINK_FEATURES]), 1)
+    seen, _ = play(env, lambda rows: policy.act(rows.reshape(4, -1)[:, :LINK_FEATURES]), 1)
     assert seen.reshape(len(seen), 4, -1)[:, 1].any()
     assert env.unwrapped.result().tasks.equals(World(scenario.base).run().tasks)
 
@@ -176,8 +176,8 @@ def test_vary_changes_each_episode_and_follows_the_seed():
 @pytest.mark.parametrize(
     ("name", "change", "error", "message"),
     [
-        (PARTITION, "tasks.alert.model=vgg16", ValueError, "deepest model"),
-        (BANDWIDTH, "uavs.relay.max_terminals=5", ValueError, "more than 4 terminals"),
+        (PARTITION, "tasks.alert.model=vgg16", ValueError, "outgrew.*among 21 cuts"),
+        (BANDWIDTH, "uavs.relay.max_terminals=5", ValueError, "outgrew.*serves 4 terminals"),
         (BANDWIDTH, "policies.scheduler=triag", InputError, "did you mean 'triage'"),
     ],
 )
@@ -217,7 +217,7 @@ def test_nothing_to_send_is_an_error_not_an_endless_reset():
     ("name", "kind", "larger", "message"),
     [
         (PARTITION, "partitioner", "tasks.alert.model=vgg16", "among 21 cuts"),
-        (BANDWIDTH, "allocator", "uavs.relay.max_terminals=5", "serve 4 terminals"),
+        (BANDWIDTH, "allocator", "uavs.relay.max_terminals=5", "serves 4 terminals"),
     ],
 )
 def test_an_exported_agent_acts_as_it_did_in_the_environment(name, kind, larger, message, tmp_path):

@@ -3,28 +3,18 @@
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
-
-from sim.policies.iscc import IsccController
+from sim.policies.learned.network import NetworkPolicy
 from sim.policies.learned.weights import open_weights
-from sim.policy.views import SlotView
+from sim.policy.codings import IsccCoding
 
-KIND = "iscc_actor"
+KIND = IsccCoding().kind
 
 
-class TrainedActor(IsccController):
+class TrainedActor(NetworkPolicy):
     shipped: ClassVar[str]
 
     def __init__(self, weights: Path | None = None) -> None:
-        self._session = open_weights(weights or self.shipped, KIND)
-        self._memory = np.zeros((1, self._session.get_inputs()[1].shape[1]), np.float32)
-
-    def __call__(self, view: SlotView) -> dict[str, list[tuple[float, ...]]]:
-        assert view.iscc is not None
-        inputs = {"observation": view.iscc.observation[None], "memory": self._memory}
-        action, self._memory = self._session.run(("action", "next_memory"), inputs)
-        # onnxruntime's sigmoid is an approximation that can pass 0 or 1 by a rounding error.
-        return {"iscc": [tuple(min(max(share, 0.0), 1.0) for share in action[0].tolist())]}
+        super().__init__(open_weights(weights or self.shipped, KIND), IsccCoding())
 
 
 class D3pgLight(TrainedActor):

@@ -151,7 +151,7 @@ def test_onnx_and_torch_agree_on_cuts_and_shares_of_any_number(tmp_path):
             Ppo(cuts)._session.run(None, {"cuts": times})[0], expected, atol=1e-4
         )
         expected = learner.sharer.actor(torch.from_numpy(links)).detach()[0]
-        np.testing.assert_allclose(A3c(shares).actions(links[0]), expected, atol=1e-5)
+        np.testing.assert_allclose(A3c(shares).act(links[0]), expected, atol=1e-5)
 
 
 def test_onnx_and_torch_agree_along_a_run_of_ppo_queue(tmp_path):
