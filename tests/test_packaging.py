@@ -17,6 +17,7 @@ def test_the_wheel_is_whole_and_runs_without_torch(tmp_path):
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
     files = [path.relative_to(source) for path in source.rglob("*") if path.is_file()]
+    shutil.copytree(ROOT / "policies/trained", source / "policies/trained")
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]

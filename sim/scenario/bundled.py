@@ -1,4 +1,4 @@
-"""The scenarios that ship with the simulator."""
+"""The scenarios and trained weights that ship with the simulator."""
 
 import os
 from pathlib import Path
@@ -7,11 +7,17 @@ from sim.inputs.errors import InputError, nearest, unknown
 from sim.inputs.text import missing_file
 
 
-def folder() -> Path:
-    """`sim/scenarios/` once installed, `scenarios/` in a checkout."""
+def _shipped(installed: str, in_checkout: str) -> Path:
     package = Path(__file__).resolve().parents[1]
-    installed = package / "scenarios"
-    return installed if installed.is_dir() else package.parent / "scenarios"
+    return package / installed if (package / installed).is_dir() else package.parent / in_checkout
+
+
+def folder() -> Path:
+    return _shipped("scenarios", "scenarios")
+
+
+def weights_folder() -> Path:
+    return _shipped("policies/learned/trained", "policies/trained")
 
 
 def names() -> list[str]:

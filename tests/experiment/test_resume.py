@@ -175,6 +175,13 @@ def test_the_hash_of_the_sources_follows_code_and_data_but_not_what_is_left_out(
     assert digest_after("report/d.py", "1") == digest_after("a/b.pyc", "1") == digests[-1]
 
 
+def test_the_hash_of_the_sources_follows_the_shipped_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.experiment.sources.weights_folder", lambda: tmp_path)
+    before = sources_digest.__wrapped__(root=tmp_path)
+    (tmp_path / "ppo.onnx").write_text("retrained")
+    assert sources_digest.__wrapped__(root=tmp_path) != before
+
+
 def test_a_second_run_on_a_folder_in_use_is_refused(study, assert_same):
     refusals = []
 

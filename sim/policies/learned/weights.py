@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from sim.inputs.errors import InputError, unknown
+from sim.scenario.bundled import weights_folder
 
 FORMAT_VERSION = 1
-TRAINED = Path(__file__).parent / "trained"
+TRAINED = weights_folder()
 
 
 def open_weights(weights: str | Path, kind: str) -> Any:
