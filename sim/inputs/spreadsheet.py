@@ -40,7 +40,8 @@ def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
     for column in table:
         if pd.api.types.is_string_dtype(table[column].dropna()):
             table[column] = table[column].str.removeprefix(_GUARD)
-    return table.rename(columns=lambda name: name.removeprefix(_GUARD))
+    # The copy joins the columns into blocks: pandas warns of a wide table that is left in pieces.
+    return table.rename(columns=lambda name: name.removeprefix(_GUARD)).copy()
 
 
 def _cell(value: object) -> object:

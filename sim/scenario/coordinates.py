@@ -169,7 +169,7 @@ def _level(table: Table, is_px4: bool) -> dict[str, Floats]:
 
 
 def _looks_like_degrees(table: Table, x: Floats, y: Floats) -> bool:
-    """As metres, they would be a small patch far from 0, measured to a tenth of a millimetre."""
+    """As metres, they would be a patch far from 0 that is tiny, or measured finer than 1 mm."""
     placed = np.isfinite(x + y) & ((x != 0) | (y != 0))
     if table.has_unit("x") or table.has_unit("y") or not placed.any():
         return False
@@ -181,7 +181,8 @@ def _looks_like_degrees(table: Table, x: Floats, y: Floats) -> bool:
     if reach[0] > 90 or reach[1] > 180 or extent > min(15, np.hypot(*reach) / 4):
         return False
     in_mm = np.concatenate([x[placed][:1000], y[placed][:1000]]) * 1000
-    return bool(0 < extent < 0.2 or (np.abs(in_mm - in_mm.round()) > 1e-6).any())
+    is_fine = (np.abs(in_mm - in_mm.round()) > 1e-6).any()
+    return bool(is_fine or (0 < extent < 2 and (in_mm % 1000).any()))
 
 
 def heights_m(

@@ -11,6 +11,7 @@ from sim.inputs.document import Document, plain, read_yaml
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, dotted, shown
 from sim.inputs.model import FILE_PARAMETERS, Model, checked
 from sim.inputs.reading import Reading
+from sim.inputs.stored import MANIFEST, UNFINISHED
 from sim.scenario import bundled
 from sim.scenario.blame import Sources
 from sim.scenario.consistency import NEEDS_ROWS
@@ -250,7 +251,7 @@ def load(
     except InputError as error:
         # Format 1 copied a trace's rows unasked, and did not state itself in a folder of results.
         is_stored = path and any(
-            path.with_name(n).exists() for n in ("manifest.json", "unfinished")
+            path.with_name(n).exists() for n in (MANIFEST, UNFINISHED)
         )
         if not (is_stored and NEEDS_ROWS in error.cause):
             raise

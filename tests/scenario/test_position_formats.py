@@ -116,6 +116,7 @@ def test_the_place_at_10_s(tmp_path, content, keys, place):
 
 REFUSED = {
     "degrees": (GIS, {}, "columns: {longitude: X, latitude: Y}"),
+    "coarse degrees": ("t,x,y\n0,20.1,60.2\n900,20.6,60.5", {}, "look like degrees"),
     "microseconds": ("timestamp,x,y\n900,0,0\n200900,1,0", {}, "{time: {unit: us}}"),
     "down axis": ("time,x,y,z\n0,0,0,0\n1,5,0,-20", {}, "{z: {scale: -1}}`, with `x: y, y: x"),
     "px4 skipped": (PX4.format(700_000, 900_000), {"skip": "700000 s"}, "needs no `skip`"),
