@@ -250,9 +250,7 @@ def load(
         return Scenario(name, folder, data, document, read_overrides(overrides))
     except InputError as error:
         # Format 1 copied a trace's rows unasked, and did not state itself in a folder of results.
-        is_stored = path and any(
-            path.with_name(n).exists() for n in (MANIFEST, UNFINISHED)
-        )
+        is_stored = path and any(path.with_name(n).exists() for n in (MANIFEST, UNFINISHED))
         if not (is_stored and NEEDS_ROWS in error.cause):
             raise
     return Scenario(name, folder, {"version": 1} | data, document, read_overrides(overrides))
