@@ -13,6 +13,7 @@ from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
 from sim.inputs.names import same_name
 from sim.scenario.arrivals import MmppArrivals, TraceArrivals
 from sim.scenario.channels import FreeSpaceChannel, GeometricChannel, LosChannel, TraceChannel
+from sim.scenario.controls import check_control
 from sim.scenario.mobility import MissionFile, PositionsFile, Start, TrackFile
 from sim.scenario.nodes import MOST_NODES, AccessGroup, Group, PlacedGroup, TerminalGroup
 from sim.scenario.trace import WORK
@@ -42,7 +43,7 @@ def check(settings: Settings) -> None:
                 channel.check_names({name: one.size for name, one in settings.terminals.items()})
         _check_places(settings)
         _check_links(settings)
-        _check_control(settings)
+        check_control(settings)
         _check_geography(settings)
     _check_size(settings)
 
@@ -253,28 +254,6 @@ def _check_links(settings: Settings) -> None:
     for path in _access_groups(settings):
         if served and path[1] not in served:
             raise KeyProblem((*path, "workers"), "only relays, so it needs links to a server")
-
-
-def _check_control(settings: Settings) -> None:
-    control = settings.control
-    if control is None:
-        if settings.policies.controller:
-            raise KeyProblem(("policies", "controller"), "needs a control section")
-        return
-    if not settings.uavs and control.agents == "uavs":
-        raise KeyProblem(("control", "agents"), "the scenario has no uavs")
-    for setting, groups in (
-        ("frequency", settings.terminals),
-        ("server_frequency", settings.uavs),
-        ("velocity", settings.uavs),
-    ):
-        if setting in control.sets and not groups:
-            raise KeyProblem(("control", "sets"), f"{setting} needs uavs")
-        for name, group in groups.items() if setting in control.sets else ():
-            if setting == "velocity" and group.mobility:
-                raise KeyProblem(("control", "sets"), f"{name!r} already has a mobility")
-            if setting != "velocity" and not group.device.frequency:
-                raise KeyProblem(("control", "sets"), f"{name!r} has no device frequency to set")
 
 
 def _check_size(settings: Settings) -> None:
