@@ -55,11 +55,13 @@ def point_writer(
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     # Times seldom repeat, so a dictionary or statistics for them would only cost time.
+    repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
     return pq.ParquetWriter(
         path,
         schema,
         compression="snappy",
-        use_dictionary=[field.name for field in schema if not pa.types.is_floating(field.type)],
+        use_dictionary=[name for name in repeating if name != "id"],
+        column_encoding={"id": "DELTA_BINARY_PACKED"},
         write_statistics=["point", "replication"],
         write_batch_size=16_384,
     )

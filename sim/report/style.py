@@ -17,6 +17,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -106,13 +107,21 @@ _SETTINGS: dict[Any, Any] = {
         }.items()
     },
 }
+_IN_STYLE = ContextVar("in_style", default=False)
 
 
 @contextmanager
 def print_style() -> Iterator[None]:
     """Apply the style, whatever the caller's own settings, and put those back afterwards."""
-    with matplotlib.style.context(["default", _SETTINGS]):
+    if _IN_STYLE.get():  # Applying it again takes a millisecond, and each figure would do so often.
         yield
+        return
+    token = _IN_STYLE.set(True)
+    try:
+        with matplotlib.style.context(["default", _SETTINGS]):
+            yield
+    finally:
+        _IN_STYLE.reset(token)
 
 
 class _PlainLogFormatter(LogFormatterMathtext):
