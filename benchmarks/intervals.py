@@ -96,7 +96,7 @@ def coverage():
         runs = [(outcome.metrics, outcome.detail.latencies) for outcome in outcomes]
         study(name, runs, LATENCIES if varied else ("completion_rate", *LATENCIES))
         # A deadline changes nothing in a queue that is served in order and drops no task.
-        for deadline_s in np.nanquantile(np.concatenate(latencies), RATES) if varied else ():
+        for deadline_s in np.quantile(np.concatenate(latencies), RATES) if varied else ():
             met = [
                 {"tasks": len(s), "completion_rate": np.mean(s <= deadline_s)} for s in latencies
             ]

@@ -3,8 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from sim.experiment.axes import Column, Label, point_labels, policy_name
 from sim.experiment.statistics import Kind, Sample
@@ -80,15 +82,16 @@ def contest(
     """The best point against each other one, the runner-up first."""
     sign = 1 if higher_is_better else -1
     guarded = [one for one in entries if one.loss_pays and sign < 0 and one.loss > ONE_POINT]
-    # The best is picked after the fact, so any pair could be the one that is tested, on each count.
-    tests = math.comb(len(entries), 2) * (2 if guarded else 1)
-    confidence = 1 - _FALSE_MARKS / tests
+    # The best is picked after the fact, so any pair could be the one that is tested.
+    risk = _FALSE_MARKS / math.comb(len(entries), 2)
+    # Losses are a second test. It gets less than half of the risk, since they are far from normal.
+    confidence, of_losses = 1 - risk / (2 if guarded else 1), 1 - risk / 4
 
     finishers = sorted((one for one in entries if one.loss >= 0), key=lambda one: one.loss)
     losers = {
         one.point
         for one in guarded
-        if any(_finishes_fewer(one, rival, confidence) for rival in finishers[:_MOST_FINISHERS])
+        if any(_finishes_fewer(one, rival, of_losses) for rival in finishers[:_MOST_FINISHERS])
     }
 
     def rank(one: Entry) -> tuple[float, float]:
@@ -121,5 +124,10 @@ def _finishes_fewer(one: Entry, rival: Entry, confidence: float) -> bool:
     """By over a point and beyond noise. One replication shows no noise, so the point decides."""
     if one.loss - rival.loss <= ONE_POINT:
         return False
-    difference, half_width = one.not_finished.minus(rival.not_finished, confidence)
+    difference, half_width = _root(one.not_finished).minus(_root(rival.not_finished), confidence)
     return not difference <= half_width
+
+
+def _root(share: Sample) -> Sample:
+    """Noise grows with a small share but not with its root, so losses stand out against none."""
+    return replace(share, leaving_out=lambda chosen: np.sqrt(share.leaving_out(chosen)))

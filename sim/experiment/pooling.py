@@ -109,7 +109,9 @@ class Pool:
             found: Floats = self._percentiles[key][list(PERCENTILES).index(metric)]
             return found
 
-        return Sample(Kind.SIZE, self._finished.copy(), leaving_out, self.runs, self.is_random)
+        each = np.divide(self._sums[metric], np.maximum(self._counts[metric], 1))
+        counts = self._finished.copy()
+        return Sample(Kind.SIZE, counts, leaving_out, self.runs, self.is_random, each)
 
 
 class PointPool(Pool):

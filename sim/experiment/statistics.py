@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ Mask = NDArray[np.bool_]
 # part of a run's tasks, up to a limit. Both are fitted to the queues of benchmarks/intervals.py.
 _CLUSTER_SHARE = 0.04
 _LARGEST_CLUSTER = 50
+_ROUNDING = 1e-12  # Sums of equal numbers still differ in their last bits.
 
 
 class Kind(Enum):
@@ -60,6 +61,9 @@ class Sample:
     """More than `counts` has, if replications were gathered into batches."""
     is_random: bool = True
     """False if every replication is the same run, so that there is nothing to be unsure of."""
+    each: Floats | None = None
+    """A percentile in each replication. Its spread steadies the jackknife, which a gap or a
+    repeated value among the latencies can make too hopeful."""
 
     @classmethod
     def of_ratio(
@@ -89,7 +93,12 @@ class Sample:
             return Estimate(value)
         if not self.is_random:
             return Estimate(value, value, value)
-        tasks, quantile = float(self.counts.sum()), _student(freedom, confidence)
+        if self.each is not None:
+            error = max(error, _error_of_mean(self.each[defined]))
+        tasks = float(self.counts.sum())
+        # Where a few busy runs hold most of the tasks, there are in effect fewer runs.
+        in_effect = tasks**2 / float(self.counts @ self.counts)
+        quantile = _student(max(in_effect - 1, min(freedom, 2)), confidence)
         if self.kind is Kind.SHARE:
             return _share(value, quantile * max(error, 1 / tasks), tasks, self.runs, confidence)
         if not error and self.kind is not Kind.PER_RUN:
@@ -110,11 +119,14 @@ class Sample:
             sample.leaving_out(np.bincount(both, minlength=len(sample.counts)) > 0)
             for sample in (self, other)
         )
-        difference, error, freedom = _jackknife(own - others, size=abs(own[0]))
+        with np.errstate(invalid="ignore"):  # A plugin's metric may be infinite in both.
+            difference, error, freedom = _jackknife(own - others, size=abs(own[0]))
         if not freedom:
             return difference, math.nan
         if not (self.is_random or other.is_random):
             return difference, 0.0
+        if self.each is not None and other.each is not None:
+            error = max(error, _error_of_mean(self.each[both] - other.each[both]))
         tasks = float(max(self.counts[both].sum(), other.counts[both].sum()))
         if self.kind is Kind.SHARE:
             error = max(error, 1 / tasks)
@@ -129,9 +141,13 @@ def _jackknife(values: Floats, size: float = 0.0) -> tuple[float, float, int]:
     count = len(rest)
     mean = sum(rest) / count
     error = math.sqrt((count - 1) / count * sum((one - mean) * (one - mean) for one in rest))
-    # Sums of equal numbers still differ in their last bits.
-    rounding = 1e-12 * max(size, abs(value))
-    return value * (not abs(value) < rounding) + 0.0, error * (not error < rounding), count - 1
+    rounding = _ROUNDING * max(size, abs(value))
+    return 0.0 if abs(value) < rounding else value, 0.0 if error < rounding else error, count - 1
+
+
+def _error_of_mean(values: Floats) -> float:
+    error = float(values.std(ddof=1)) / math.sqrt(len(values))
+    return error if error > _ROUNDING * abs(values[0]) else 0.0
 
 
 def _share(value: float, half_width: float, tasks: float, runs: int, confidence: float) -> Estimate:
@@ -153,8 +169,8 @@ def _share(value: float, half_width: float, tasks: float, runs: int, confidence:
     return Estimate(value, 1 - above(1 - value), above(value))
 
 
-@cache
-def _student(freedom: int, confidence: float) -> float:
+@lru_cache
+def _student(freedom: float, confidence: float) -> float:
     from scipy.special import stdtrit  # Here, so that an input error need not wait for SciPy.
 
     return float(stdtrit(freedom, (1 + confidence) / 2))
@@ -173,5 +189,4 @@ def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]
         return (float(sample[0]) if count else math.nan), math.nan
     if (sample == sample[0]).all():  # Summing would round three times 0.1 to a different mean.
         return float(sample[0]), 0.0
-    error = float(sample.std(ddof=1)) / math.sqrt(count)
-    return float(sample.mean()), _student(count - 1, confidence) * error
+    return float(sample.mean()), _student(count - 1, confidence) * _error_of_mean(sample)

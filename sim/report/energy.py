@@ -68,7 +68,7 @@ def pareto_charts(folder: ResultFolder) -> Iterator[Chart]:
     handles = policy_handles(sweep.styles, linestyle="none") if sweep.line_axes else {}
     rivals = shown[shown["lost"] <= most_lost]
     costs = rivals[[energy, latency]].to_numpy() * [x.factor, y.factor]
-    front = costs[pareto_front(costs)]
+    front = costs[pareto_front(costs.astype(np.float32))]  # Rounding must not break a tie.
     axes.step(*front.T, where="post", color=INK, linewidth=0.7, linestyle="--")
     axes.plot(*front.T, "o", markersize=9, markerfacecolor="none", color=INK, markeredgewidth=0.6)
     ring: dict[str, Any] = {"marker": "o", "ms": 7, "mfc": "none", "mew": 0.6}

@@ -4,13 +4,11 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from sim.report.bars import policy_dots, rows_height_in
 from sim.report.chart import Chart
@@ -19,6 +17,7 @@ from sim.report.folder import NOT_FINISHED, ResultFolder
 from sim.report.manifest import Axis
 from sim.report.style import INK, PAGE_IN, legend_above, new_figure, policy_handles, shorten
 from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
+from sim.report.ticks import tick_categories, tick_numbers
 from sim.report.wording import (
     METRICS,
     Scale,
@@ -215,58 +214,26 @@ def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Sca
             beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)
             axes.plot(beside, mean, **style.dot)
             axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
-            _cross_out(axes, panel, points, beside, mean)
+            _cross_out(axes, panel, points, beside, mean, style.color)
             continue
         axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_MARKERS), **style.line)
-        _cross_out(axes, panel, points, x, mean)
+        _cross_out(axes, panel, points, x, mean, style.color)
         if len(sweep.lines) > MOST_BANDS and len(x) <= MOST_MARKERS:
             axes.vlines(x, low, high, color=style.color, linewidth=0.6)
         else:
             tint = min(0.16, 0.8 / len(sweep.lines))
             axes.fill_between(x, low, high, color=style.color, alpha=tint, linewidth=0)
     if across.is_numeric:
-        _tick_numbers(axes, x)
+        tick_numbers(axes, x)
     else:
-        _tick_categories(axes, [shorten(across.texts[at], 20) for at in order])
+        tick_categories(axes, [shorten(across.texts[at], 20) for at in order])
 
 
 def _cross_out(
-    axes: Axes, panel: Panel, points: Sequence[int], x: np.ndarray, y: np.ndarray
+    axes: Axes, panel: Panel, points: Sequence[int], x: np.ndarray, y: np.ndarray, color: str = INK
 ) -> None:
     if out := [at for at, point in enumerate(points) if point in panel.crossed]:
-        axes.plot(x[out], y[out], "x", color=INK, markersize=8, markeredgewidth=0.8, zorder=4)
-
-
-def _tick_numbers(axes: Axes, x: np.ndarray) -> None:
-    if len(x) > 2 and x[0] > 0 and x[-1] / x[0] >= 16 and np.median(x) < (x[0] + x[-1]) / 4:
-        axes.set_xscale("log")
-        if len(x) <= 7:
-            axes.set_xticks(x, [f"{value:g}" for value in x])
-            axes.xaxis.set_minor_locator(NullLocator())
-    elif len(x) <= 6 and np.diff(x).min() / np.ptp(x) * _width_in(axes) > _label_in(x):
-        axes.set_xticks(x, [f"{value:g}" for value in x])
-    elif (x % 1 == 0).all():
-        axes.locator_params(axis="x", integer=True)
-
-
-def _width_in(axes: Axes) -> float:
-    return axes.bbox.width / axes.figure.dpi
-
-
-def _label_in(x: np.ndarray) -> float:
-    """The room that the longest of these tick labels needs."""
-    return 0.08 + 0.055 * max(len(f"{value:g}") for value in x)
-
-
-def _tick_categories(axes: Axes, names: Sequence[str]) -> None:
-    room_in = _width_in(axes) / len(names)
-    slanted = 0.06 * max(map(len, names)) > room_in
-    slant: dict[str, Any] = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    )
-    axes.set_xticks(range(len(names)), names, **slant)
-    axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.xaxis.grid(False)
+        axes.plot(x[out], y[out], "x", color=color, markersize=9, markeredgewidth=0.8, zorder=4)
 
 
 def _coordinates(axis: Axis) -> tuple[list[float], str]:

@@ -59,7 +59,7 @@ def plan_figure(
         tried.vlines(x, low, high, color=style.color, linewidth=0.7)
     if len(lost := probes[probes["too_many_lost"]]):
         at = lost["value"] * across.factor, lost["mean"] * up.factor
-        (marks["too many tasks lost"],) = tried.plot(*at, "x", color=INK, ms=8, mew=0.8)
+        (marks["too many tasks lost"],) = tried.plot(*at, "x", color=INK, ms=5, mew=0.5)
     level = tried.axhline(target * up.factor, color=INK, linestyle="--", linewidth=0.7)
     tried.set_ylabel(up.label)
 

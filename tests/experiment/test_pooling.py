@@ -8,6 +8,7 @@ import pytest
 import sim
 from sim.experiment.histogram import histogram_of
 from sim.experiment.pooling import Pool
+from sim.experiment.statistics import Kind, Sample
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.report.standings import print_standings
@@ -65,6 +66,17 @@ def test_a_busy_run_weighs_more_than_a_quiet_one(replications):
         assert min(halves) > 0
         assert summary[f"{name}_ci"] == pytest.approx(max(halves))
     assert results.classes["latency_p95_s"][0] == summary["latency_p95_s"]
+
+
+def test_five_runs_cover_a_rate_near_100_percent():
+    busy = site({"type": "poisson", "rate": "40/s"}, {"server_time": "18 ms"}, replications=150)
+    latency_s = simulate(busy).tasks.groupby("replication")["latency_s"]
+    tasks, rng = latency_s.size().to_numpy(float), np.random.default_rng(0)
+    for rate in (0.9, 0.993, 0.998, 0.9995):
+        met = (latency_s.obj <= latency_s.obj.quantile(rate)).groupby(latency_s.ngroup()).sum()
+        draws = (rng.choice(150, 5, replace=False) for _ in range(300))
+        studies = (Sample.of_ratio(Kind.SHARE, met.to_numpy()[at], tasks[at], 5) for at in draws)
+        assert sum(low <= rate <= high for _, low, high in map(Sample.estimate, studies)) >= 270
 
 
 def test_memory_does_not_grow_with_the_runs():

@@ -121,6 +121,7 @@ def test_policies_are_ranked_by_the_runs_that_both_have():
         ([9, 10, 11, 10, 10], 1),  # Not over a point.
         ([19, 20, 21, 20, 20], 0),
         ([0, 0, 0, 0, 300], 1),  # Not beyond noise.
+        ([20, 80, 35, 10, 90], 0),
         ([20], 0),
     ],
 )
