@@ -57,7 +57,7 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
     results = [contest for contest in contests(folder.comparisons) if contest.measured]
     metrics = _ISCC if folder.is_iscc else _ALWAYS
     extras = [name for name in _UNLESS_ZERO if folder.ever(name)]
-    summary = folder.summary.copy().reset_index()  # Uncopied, pandas calls so wide a table slow.
+    summary = folder.summary.reset_index()
     return environment.get_template("report.html.j2").render(
         manifest=folder.manifest,
         points=folder.sweep.size,
