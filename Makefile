@@ -15,13 +15,14 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Each `name>=version` of setup.cfg is pinned to that version. `make lowest EXTRAS=[train]` adds those.
+# Each `name>=version` of setup.cfg is pinned to that version. With EXTRAS=[train] it also trains.
 LOWEST := build/lowest
 lowest:  ## Run the main job on a base install with the lowest versions that setup.cfg allows
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed -n 's/^    \([A-Za-z0-9._-]*\)>=/\1==/p' setup.cfg | grep -v setuptools > $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".$(EXTRAS)"
 	$(LOWEST)/bin/python -m sim.run scenarios/sagsin_3uav.yaml --out $(LOWEST)/results $(OPTIONS)
+	$(if $(findstring train,$(EXTRAS)),$(LOWEST)/bin/python -m sim.train d3pg_light iscc_single_uav --preset quick --out $(LOWEST)/training)
 
 # One at a time, on a quiet machine. `make bench BENCH=headline` runs one.
 BENCH ?= $(basename $(notdir $(wildcard benchmarks/*.py)))
