@@ -13,6 +13,7 @@ from sim.experiment.sources import sources_digest
 from sim.experiment.user_code import UserCode
 from sim.inputs.document import dump_yaml
 from sim.inputs.writing import atomically, writing
+from sim.scenario import bundled
 from sim.scenario.loading import Scenario
 
 INPUTS = "inputs"
@@ -49,6 +50,7 @@ class Snapshot:
         data = json.dumps(self.scenario.relocated(self.inputs), default=str)
         parts = {"the scenario": _digest(data.encode()), VERSION: sim.__version__}
         parts[CODE] = sources_digest("report", "reproduction", "scenarios", "training")
+        parts[CODE] += sources_digest(root=bundled.weights_folder())
         for original, name in self.copies.items():
             with original.open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()

@@ -46,7 +46,8 @@ class Job:
 
 @cache
 def _made_with() -> list[str]:
-    sources = [sources_digest(*_PRESENTATION), sources_digest(root=bundled.folder())]
+    data = (bundled.folder(), bundled.weights_folder())
+    sources = [sources_digest(*_PRESENTATION), *(sources_digest(root=root) for root in data)]
     return sources + [version(name) for name in _LIBRARIES]
 
 

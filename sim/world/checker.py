@@ -10,6 +10,7 @@ from sim.inputs.model import validate
 from sim.policy import registry
 from sim.policy.errors import PolicyError
 from sim.scenario.choices import Choice, Policies
+from sim.scenario.controls import fullest_controls
 from sim.scenario.loading import Scenario
 from sim.scenario.schema import Settings
 from sim.world.check import _KIND_OF_KEY, _choices, check
@@ -20,12 +21,6 @@ _METHODS = ("rank", "task_ended")
 _CACHES = ("_", "outgoing")  # Attributes that a mere look may fill.
 _PLAIN = (int, float, str, tuple, type(None))
 _SLOTS = 50
-_CONTROLS = [
-    {"agents": agents, "sets": [kept, "server", "share", "power", "frequency", *of_uavs]}
-    for kept in ("fraction", "cut")
-    for agents in ("central", "uavs", "terminals")
-    for of_uavs in [() if agents == "terminals" else ("server_frequency", "velocity")]
-]
 
 Trials = Callable[[str, str, Mapping[str, Any]], list[Settings]]
 """The worlds in which to try a policy, given its kind, name and parameters."""
@@ -82,7 +77,7 @@ def _check_anywhere(kind: str, name: str, params: Mapping[str, Any], *first: Tri
     """Passes in any one problem. Otherwise the error is that of the first."""
     problems: list[Trials] = [*first, partial(_awkward, {})]
     if kind == "controller":
-        problems = [*first, *(partial(_awkward, control) for control in _CONTROLS)]
+        problems = [*first, *(partial(_awkward, control) for control in fullest_controls())]
         problems.append(partial(_with_policy, {"duration": "0.5 s", "iscc": {}}, Path()))
     errors = []
     for trials in problems:
