@@ -4,8 +4,11 @@ results = sim.simulate(sim.load("sagsin_3uav"))
 results.summary
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from sim import compiled
 
 if TYPE_CHECKING:
     from sim.api import Results, open_results, simulate
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Results", "check_policy", "load", "open_results", "register", "simulate"]
+
+sys.meta_path.insert(0, compiled.Finder)
 
 # Imported on first use, so that `--help` does not wait for pandas.
 _MODULES = {

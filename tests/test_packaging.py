@@ -18,10 +18,11 @@ def test_the_wheel_is_whole_and_runs_without_torch(tmp_path):
         )
     files = [path.relative_to(source) for path in source.rglob("*") if path.is_file()]
     shutil.copytree(ROOT / "policies/trained", source / "policies/trained")
-    for name in ("setup.cfg", "pyproject.toml", "README.md"):
+    for name in ("setup.py", "setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
+    uncompiled = os.environ | {"SAGSIM_PURE": "1"}  # `make wheel` tries the compiled one.
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
-    subprocess.run(build, cwd=source, check=True, capture_output=True)
+    subprocess.run(build, cwd=source, check=True, capture_output=True, env=uncompiled)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(site)
     places = [path if path.parts[0] == "sim" else "sim" / path for path in files]

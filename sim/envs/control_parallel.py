@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from sim.envs.control import ControlEnv
 from sim.envs.episodes import Observe, Reward, Source
 from sim.envs.rewards import ended_in
-from sim.world.outcome import Run
+from sim.world.measure.run import Run
 
 ByAgent = dict[str, Any]
 

@@ -17,7 +17,7 @@ from sim.scenario.loading import Scenario, load
 from sim.scenario.overrides import Overrides
 from sim.scenario.schema import Settings
 from sim.world.check import check
-from sim.world.outcome import Run
+from sim.world.measure.run import Run
 from sim.world.world import DecisionKind, World
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from sim.envs.episodes import Episodes, Observe, Reward, Source, Vary
 from sim.envs.rewards import ended_in
 from sim.policy.views import TaskView
-from sim.world.outcome import Run
+from sim.world.measure.run import Run
 from sim.world.world import DecisionKind
 
 _MOST = float(np.finfo(np.float32).max)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+from sim.core.clock import REFRESH
+from sim.core.step import to_ns
 from sim.policy.features import BOUND, cut_times_s, quicker_end_s
 from sim.policy.views import CellView, LinkView, SlotView, TaskView
 from sim.scenario.schema import Settings
-from sim.world.clock import REFRESH, to_ns
-from sim.world.energy import USES
+from sim.world.nodes.meter import USES
 from sim.world.world import World
 
 TaskReward: TypeAlias = Callable[[TaskView], float]
@@ -40,7 +41,7 @@ def task_reward(settings: Settings) -> TaskReward:
     """What an ended task is worth: minus its cost, else 1 if on time, else minus its latency."""
     if settings.objective:
         return lambda task: -task.cost
-    if any(task.deadline for task in settings.tasks.values()):
+    if settings.has_deadlines:
         return lambda task: float(task.status == "on_time")
     # Otherwise losing a task at once would be the best that an agent could do.
     failed = -settings.end_s

@@ -16,7 +16,7 @@ from sim.scenario.loading import load
 from sim.scenario.schema import Settings
 
 if TYPE_CHECKING:
-    from sim.world.outcome import Run
+    from sim.world.measure.run import Run
 
 
 @dataclass(frozen=True)

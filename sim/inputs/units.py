@@ -286,7 +286,7 @@ BelowOne = Annotated[Number, Field(ge=0, lt=1)]
 
 
 def _count(value: object) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if not isinstance(value, bool) and isinstance(value, Integral):
         number: float = int(value)  # Not through a float, which would round a long seed.
     else:
         try:

@@ -154,11 +154,13 @@ def look(ground: ArrayLike, satellites: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def clear_of_earth(a: ArrayLike, b: ArrayLike) -> NDArray[np.bool_]:
-    """Return whether each of the (m, n) lines between points of the tangent frame misses it."""
+    """Return whether each line between two points of the tangent frame misses it.
+
+    Coordinates are along the last axis, and the others broadcast.
+    """
     start, end = np.asarray(a, dtype=float) - _CENTRE, np.asarray(b, dtype=float) - _CENTRE
-    start_squared = (start**2).sum(axis=1)[:, None]
-    cross = start @ end.T
-    length_squared = np.maximum(start_squared - 2 * cross + (end**2).sum(axis=1), 1.0)
+    start_squared, cross = np.vecdot(start, start), np.vecdot(start, end)
+    length_squared = np.maximum(start_squared - 2 * cross + np.vecdot(end, end), 1.0)
     inward = start_squared - cross
     part = np.clip(inward / length_squared, 0.0, 1.0)
     lowest_squared = start_squared - 2 * part * inward + part**2 * length_squared

@@ -6,7 +6,6 @@ from operator import attrgetter
 import numpy as np
 
 from sim.inputs.errors import KeyProblem, unknown
-from sim.policies.partitioners import earliest_cut, finish_times_s
 from sim.policy.views import ServerView, TaskView
 from sim.scenario.schema import Settings
 
@@ -56,9 +55,9 @@ class EarliestFinish(_Among):
         def finish_s(server: ServerView) -> float:
             options = task.options_at(server)
             if task.kind.divisible:
-                return earliest_cut(task, options)[1]
+                return options.earliest(task)[1]
             # Without the local cut, which is the same for every server.
-            times_s = finish_times_s(task, options)
+            times_s = options.finish_s(task)
             return min(times_s[:-1] or times_s)
 
         return min(self.eligible(task, servers), key=finish_s, default=None)

@@ -64,4 +64,5 @@ BUILTIN: dict[str, dict[str, str]] = {
     "mobility": {},
     "objective": {},
     "metric": {},
+    "process": {},
 }

@@ -9,8 +9,8 @@ scenario before anything runs.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Generator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sim.policy.views import (
     Action,
@@ -19,14 +19,17 @@ from sim.policy.views import (
     LinkView,
     ServerView,
     SlotView,
+    StationView,
     TaskView,
     WaitingView,
 )
 
 if TYPE_CHECKING:
     import numpy as np
+    import simpy
     from numpy.typing import ArrayLike
 
+    from sim.core.queues import Queue
     from sim.physics.motion import Position
     from sim.scenario.mobility import Start
 
@@ -49,6 +52,12 @@ class FixedOrder(Protocol):
 
     def rank(self, task: TaskView, /) -> float:
         """Lower first; ties go to the task queued first."""
+
+
+class Disciplined(Protocol):
+    """A scheduler that keeps each station's queue itself, as `triage` does to stay quick."""
+
+    def discipline(self, station: StationView, /) -> Queue: ...
 
 
 class Partitioner(Protocol):
@@ -102,3 +111,10 @@ class MobilityModel(Protocol):
 class Objective(Protocol):
     def __call__(self, task: TaskView, /) -> float:
         """The cost of a task that has ended."""
+
+
+class Process(Protocol):
+    def __call__(
+        self, env: simpy.Environment, network: Any, /
+    ) -> Generator[simpy.Event, Any, Any] | None:
+        """A SimPy process. `network` maps names to nodes that it can give tasks, fail and pause."""

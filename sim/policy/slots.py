@@ -168,7 +168,7 @@ class SlotCoding(Coding):
 def _describe(tasks: Sequence[TaskView], view: SlotView) -> tuple[float, ...]:
     task: Any = tasks[0]
     # Its work alone, which is much quicker to find than its options.
-    local_s, bits, _ = task.kind.work(task, view.servers[0] if view.servers else None)
+    local_s, bits, _ = task.work_at(view.servers[0] if view.servers else None)
     allowed_s = task.deadline_s - view.now_s
     return (
         len(tasks),

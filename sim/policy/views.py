@@ -51,17 +51,27 @@ class OptionsView(Protocol):
     def upload_bits(self) -> Sequence[float]: ...
     @property
     def upload_s(self) -> Sequence[float]:
-        """On the uplink; infinite while the terminal has no link."""
+        """On the uplink: infinite while the terminal has none, 0 if it sends over `links`."""
 
     @property
     def relay_s(self) -> Sequence[float]:
-        """On the backhaul, with propagation."""
+        """On `links`, with propagation."""
 
     @property
     def server_s(self) -> Sequence[float]: ...
     @property
+    def result_s(self) -> Sequence[float]:
+        """For sending the result to where it is wanted."""
+
+    @property
     def total_s(self) -> Sequence[float]:
-        """The sum of the four times."""
+        """The sum of the five times."""
+
+    def finish_s(self, task: TaskView) -> Sequence[float]:
+        """The same, with the waits that the present backlogs imply for this task."""
+
+    def earliest(self, task: TaskView | None) -> tuple[float, float]:
+        """The cut that would finish first, and its latency; for None, without any waiting."""
 
     @property
     def contenders(self) -> Sequence[int]:

@@ -300,6 +300,15 @@ class BacklogArrivals(Model):
     """How many tasks each terminal works through. None is released after `duration`."""
 
 
+class OnDemandArrivals(Model):
+    """No tasks but those that a process makes."""
+
+    type: Literal["on_demand"] = "on_demand"
+
+    def expected(self, duration_s: float) -> float:
+        return 0.0
+
+
 Arrivals = Annotated[
     PoissonArrivals
     | BernoulliArrivals
@@ -307,6 +316,7 @@ Arrivals = Annotated[
     | MmppArrivals
     | TraceArrivals
     | BacklogArrivals
+    | OnDemandArrivals
     | PluginChoice,
     tagged(
         PoissonArrivals,
@@ -315,6 +325,7 @@ Arrivals = Annotated[
         MmppArrivals,
         TraceArrivals,
         BacklogArrivals,
+        OnDemandArrivals,
         plugins=True,
     ),
 ]

@@ -108,6 +108,10 @@ class ServerPolicies(Model):
     """For its bandwidth."""
     trajectory: Named | None = None
     """For its UAVs."""
+    partitioner: Named | None = None
+    """For the tasks that it makes."""
+    placement: Named | None = None
+    """For the tasks that it makes."""
 
 
 class Policies(Model):

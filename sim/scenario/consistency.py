@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import math
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.hardware.replay import split
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
-from sim.inputs.names import same_name
-from sim.scenario.arrivals import MmppArrivals, TraceArrivals
 from sim.scenario.channels import FreeSpaceChannel, GeometricChannel, LosChannel, TraceChannel
 from sim.scenario.controls import check_control
 from sim.scenario.mobility import MissionFile, PositionsFile, Start, TrackFile
-from sim.scenario.nodes import MOST_NODES, AccessGroup, Group, PlacedGroup, TerminalGroup
-from sim.scenario.trace import WORK
+from sim.scenario.nodes import MOST_NODES, AccessGroup, PlacedGroup
+from sim.scenario.sources_of_tasks import check_traffic
 
 if TYPE_CHECKING:
     from sim.scenario.schema import Settings
@@ -25,7 +21,7 @@ MOST_TASKS = 50_000_000
 MOST_TICKS = 100_000_000
 MOST_PAIRS = 100_000_000
 MOST_DIRECT_LINKS = 2_000_000
-NEEDS_ROWS = "needs `rows: dealt` or `rows: copied`"
+MOST_LINKED_PAIRS = 25_000_000
 
 
 def check(settings: Settings) -> None:
@@ -36,8 +32,8 @@ def check(settings: Settings) -> None:
         _check_iscc(settings)
     else:
         _check_groups(settings)
-        for name, group in settings.terminals.items():
-            _check_traffic(settings, name, group)
+        for entry in settings.source_groups():
+            check_traffic(settings, *entry)
         if isinstance(channel := settings.radio.channel, TraceChannel):
             with below("radio", "channel"):
                 channel.check_names({name: one.size for name, one in settings.terminals.items()})
@@ -58,13 +54,27 @@ def _check_iscc(settings: Settings) -> None:
 
 
 def _check_groups(settings: Settings) -> None:
-    for key in ("terminals", "tasks"):
-        if not getattr(settings, key):
-            raise KeyProblem((), f"needs {key!r}, with at least one entry")
+    passable = settings.passable_terminals()
+    for name, terminal in settings.terminals.items():
+        if not (terminal.arrivals or name in passable):
+            raise KeyProblem(("terminals", name), "needs 'arrivals', or `serves: true`")
+    if not any(settings.source_groups()):
+        raise KeyProblem((), "needs 'terminals', or another group with arrivals")
+    if not settings.tasks:
+        raise KeyProblem((), "needs 'tasks', with at least one entry")
+    names = [name for _, name, _ in settings.groups()]
+    for name, task in settings.tasks.items():
+        if task.deliver_to and task.deliver_to not in names:
+            cause = unknown("group", task.deliver_to, names)
+            raise KeyProblem(("tasks", name, "deliver_to"), cause)
     sections: dict[str, str] = {}
     for section, name, group in settings.groups():
         if sections.setdefault(name, section) != section:
             raise KeyProblem((section, name), f"is also the name of a group of {sections[name]}")
+        if group.mix and not group.arrivals:
+            raise KeyProblem((section, name, "mix"), "needs arrivals")
+        if group.serves and not getattr(group, "workers", 1):
+            raise KeyProblem((section, name, "serves"), "needs workers: 1 or more")
         for index, outage in enumerate(group.outages):
             if max(outage.members or [0]) >= group.size:
                 cause = f"the group's members are 0 to {group.size - 1}"
@@ -79,92 +89,9 @@ def _check_groups(settings: Settings) -> None:
         raise KeyProblem(("objective", "flight"), "no group has energy: {flight: ...}")
 
 
-def _check_traffic(settings: Settings, name: str, group: TerminalGroup) -> None:
-    here = ("terminals", name)
-    for task_name in group.mix or ():
-        if task_name not in settings.tasks:
-            raise KeyProblem((*here, "mix", task_name), unknown("task", task_name, settings.tasks))
-    arrivals = group.arrivals
-    if isinstance(arrivals, MmppArrivals):
-        with below(*here, "arrivals"):
-            arrivals.check_length(settings.duration)
-    if isinstance(arrivals, TraceArrivals):
-        readers = {
-            other: [f"{other}-{member}" for member in range(reader.size)]
-            for other, reader in settings.terminals.items()
-            if isinstance(reader.arrivals, TraceArrivals) and reader.arrivals.file == arrivals.file
-        }
-        own = readers.pop(name)
-        arrivals.check(own, list(settings.tasks), list(chain(*readers.values())))
-        with below(*here, "arrivals"):
-            _check_trace(settings, group, arrivals)
-    named = isinstance(arrivals, TraceArrivals) and arrivals.names_tasks
-    if group.mix is None and len(settings.tasks) > 1 and not named:
-        raise KeyProblem(here, f"needs a mix of the task classes {', '.join(settings.tasks)}")
-    for task_name in settings.classes_of(group):
-        _check_can_run(settings, here, group, task_name)
-
-
-def _check_trace(settings: Settings, group: TerminalGroup, trace: TraceArrivals) -> None:
-    file = trace.file.name
-    if trace.names_terminals and trace.rows:
-        cause = f"is for a file that names no terminals; to ignore those of {file}, give "
-        raise KeyProblem(("rows",), f"{cause}`columns: {{terminal: null}}`")
-    if not (trace.names_terminals or trace.rows) and group.size > 1 and settings.version > 1:
-        cause = (
-            f"{NEEDS_ROWS}, since {file} has no terminal column: dealt to the {group.size} members "
-            f"in turn, each row is one task; copied to them all, it is {group.size}"
-        )
-        raise KeyProblem((), cause)
-    tasks = [settings.tasks[name] for name in settings.classes_of(group)]
-    for key in sorted(set(trace.given) - {"deadline"}):
-        keys = {"upload", "input"} if key == "size" else {key}
-        fitting = [task for task in tasks if keys & set(WORK.get(task.form, ()))]
-        if not fitting or (key != "terminal_time" and not all(t.needs_server for t in fitting)):
-            cause = (
-                f"{file} gives each task's {key}, so the group's task classes need "
-                f"{' or '.join(sorted(keys))} too; or ignore it with `columns: {{{key}: null}}`"
-            )
-            raise KeyProblem(("file",), cause)
-
-
-def _check_can_run(settings: Settings, here: KeyPath, group: TerminalGroup, name: str) -> None:
-    task = settings.tasks[name]
-    computers = list(settings.computing_groups())
-    if task.needs_server and not _access_groups(settings):
-        cause = "may be offloaded, so the scenario needs uavs, or servers that are direct"
-        raise KeyProblem(("tasks", name), cause)
-    if task.needs_server and not computers:
-        raise KeyProblem(("tasks", name), "may be offloaded, but every server has workers: 0")
-    hosts: list[tuple[KeyPath, Group]] = [(here, group)]
-    hosts += [((section, group_name), computer) for section, group_name, computer in computers]
-    for path, host in hosts:
-        if task.form == "cycles" and not host.device.frequency:
-            raise KeyProblem(path, f"needs device: {{frequency: ...}} to run {name!r}")
-        if task.model is None:
-            continue
-        if same_name(task.model) not in (models := settings.catalogue.models()):
-            raise KeyProblem(("tasks", name, "model"), unknown("model", task.model, models))
-        if host.device.name is None:
-            devices = ", ".join(settings.catalogue.devices(task.model))
-            raise KeyProblem(path, f"needs a device with a profile of {task.model!r}: {devices}")
-        try:
-            settings.catalogue.get(task.model, host.device.name)
-        except LookupError as error:
-            raise KeyProblem((*path, "device"), str(error)) from None
-    if task.model and group.device.name:
-        own = settings.catalogue.get(task.model, group.device.name)
-        try:
-            split(own, settings.server_profiles(task.model), task.activation_bits)
-        except ValueError as error:
-            raise KeyProblem(("tasks", name, "model"), str(error)) from None
-
-
 def _access_groups(settings: Settings) -> dict[KeyPath, AccessGroup]:
-    groups: dict[KeyPath, AccessGroup] = {("uavs", n): g for n, g in settings.uavs.items()}
-    return groups | {
-        ("servers", n): g for n, g in settings.servers.items() if settings.is_direct(n)
-    }
+    groups = settings.access_groups().items()
+    return {("uavs" if name in settings.uavs else "servers", name): one for name, one in groups}
 
 
 def subchannels(settings: Settings, group: AccessGroup) -> float:
@@ -230,16 +157,19 @@ def _heights(group: PlacedGroup) -> tuple[float, ...]:
 
 
 def _check_links(settings: Settings) -> None:
-    names = [name for section, name, _ in settings.groups() if section != "terminals"]
+    names = [name for _, name, _ in settings.groups()]
     pairs: dict[frozenset[str], str] = {}
     for name, link in settings.links.items():
         for index, end in enumerate(link.between):
             if end not in names:
-                cause = unknown("group of UAVs, servers or satellites", end, names)
+                cause = unknown("group", end, names)
                 raise KeyProblem(("links", name, "between", index), cause)
         if (other := pairs.setdefault(frozenset(link.between), name)) != name:
             raise KeyProblem(("links", name, "between"), f"{other!r} already joins these groups")
         ends = [group for _, its_name, group in settings.groups() if its_name in link.between]
+        if (count := ends[0].size * ends[-1].size) > MOST_LINKED_PAIRS and not link.range:
+            cause = f"joins {count:,} pairs; above {MOST_LINKED_PAIRS:,} it needs a range"
+            raise KeyProblem(("links", name), cause)
         where = ("links", name, "channel")
         if isinstance(ends[0], PlacedGroup) and isinstance(ends[-1], PlacedGroup):
             _check_heights(link.channel, ends[0], ends[-1], where)
@@ -251,7 +181,8 @@ def _check_links(settings: Settings) -> None:
     served = {name for _, name, _ in settings.computing_groups()}
     for _ in pairs:
         served.update(*(pair for pair in pairs if pair & served))
-    for path in _access_groups(settings):
+    depends_on_cells = settings.terminals.keys() - settings.passable_terminals()
+    for path in _access_groups(settings) if depends_on_cells else ():
         if served and path[1] not in served:
             raise KeyProblem((*path, "workers"), "only relays, so it needs links to a server")
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -88,6 +88,25 @@ class Group(Model):
     """Scheduled failures."""
     failures: Failures | None = None
     """Random failures."""
+    arrivals: Arrivals | None = None
+    """When each member's tasks arrive. Without it a member makes none."""
+    mix: dict[str, NonNegative] | None = None
+    """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
+    serves: Annotated[bool, Field(strict=True)] | None = None
+    """Whether a member computes other nodes' tasks. By default all but terminals do."""
+
+    if TYPE_CHECKING:
+        policies: TerminalPolicies | ServerPolicies
+
+    @field_validator("mix")
+    @classmethod
+    def _adds_up(cls, mix: dict[str, float] | None) -> dict[str, float] | None:
+        if mix is None:
+            return None
+        total = math.fsum(mix.values())
+        if abs(total - 1) > 0.02 + 1e-9:
+            raise ValueError(f"the shares add up to {total:g}, not 1")
+        return {name: share / total for name, share in mix.items()}
 
     @property
     def size(self) -> int:
@@ -142,22 +161,8 @@ class TerminalGroup(PlacedGroup):
 
     power: DrawnWatts = Distribution.constant(10**-0.4)
     """Transmit power (26 dBm, stated by the A3C-PPO paper). The most a controller can set."""
-    arrivals: Arrivals
-    """When each member's tasks arrive."""
-    mix: dict[str, NonNegative] | None = None
-    """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
     policies: TerminalPolicies = TerminalPolicies()
     """Overrides the scenario's."""
-
-    @field_validator("mix")
-    @classmethod
-    def _adds_up(cls, mix: dict[str, float] | None) -> dict[str, float] | None:
-        if mix is None:
-            return None
-        total = math.fsum(mix.values())
-        if abs(total - 1) > 0.02 + 1e-9:
-            raise ValueError(f"the shares add up to {total:g}, not 1")
-        return {name: share / total for name, share in mix.items()}
 
     @field_validator("power")
     @classmethod
@@ -211,7 +216,7 @@ class SatelliteGroup(Computer):
     """Satellites, reached over `links`."""
 
     orbits: Orbits
-    """A Walker pattern or a TLE file."""
+    """A Walker pattern, or a file of two-line elements or OMM."""
     workers: Workers = 0
     """Tasks computed at once. By default a satellite only relays."""
 

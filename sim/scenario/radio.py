@@ -22,6 +22,7 @@ from sim.scenario.channels import Channel, FixedChannel, TraceChannel
 from sim.scenario.choices import Interval
 from sim.scenario.fading import Fading, Shadowing
 from sim.scenario.nodes import Length
+from sim.scenario.shorthand import bare_name
 
 Band = Annotated[Hertz, Field(gt=0)]
 Loss = Annotated[Decibels, Field(ge=0, le=300)]
@@ -62,8 +63,17 @@ class Handover(Model):
     """Whether a transfer in progress carries on, starts again, or is lost."""
 
 
+class Downlink(Model):
+    """How results reach terminals. `downlink: 50 Mbit/s` is short for `{rate: 50 Mbit/s}`."""
+
+    rate: Annotated[BitRate, Field(gt=0)] | None = None
+    """For each terminal. By default, what its uplink would have on an equal share."""
+    power: Watts = 0.0
+    """What the sender draws while it sends. It does not change the rate."""
+
+
 class Radio(Model):
-    """The uplinks from terminals."""
+    """The links between terminals and the UAVs or servers whose cells they are in."""
 
     channel: Annotated[Channel, Field(validate_default=True)] = "los"  # type: ignore[assignment]
     """How the rate depends on where the two ends are."""
@@ -79,6 +89,8 @@ class Radio(Model):
     """Shares are whole subchannels of this width, so a UAV serves at most as many terminals."""
     handover: Handover = Handover()
     """How terminals change UAV."""
+    downlink: Annotated[Downlink, bare_name(Downlink, "rate")] = Downlink()
+    """How results reach terminals."""
 
     @model_validator(mode="after")
     def _has_a_gain(self) -> Self:
@@ -101,7 +113,7 @@ class Backhaul(Model):
     """Links between the members of two groups, in both directions."""
 
     between: tuple[str, str]
-    """Two groups of UAVs, servers or satellites, or one group twice."""
+    """Any two groups, or one group twice."""
     rate: Annotated[BitRate, Field(gt=0)] | None = None
     """A fixed rate, in place of `channel`, `bandwidth` and `power`."""
     channel: Channel | None = None

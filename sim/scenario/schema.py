@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,9 +13,10 @@ from sim.inputs.errors import KeyProblem
 from sim.inputs.model import InputFile, Model, PluginChoice
 from sim.inputs.units import Count, Seconds
 from sim.scenario import consistency
-from sim.scenario.arrivals import BacklogArrivals, TraceArrivals
+from sim.scenario.arrivals import BacklogArrivals, OnDemandArrivals, TraceArrivals
 from sim.scenario.choices import (
     Control,
+    Named,
     NamedMetric,
     NamedObjective,
     Policies,
@@ -23,7 +25,7 @@ from sim.scenario.choices import (
 from sim.scenario.iscc import Iscc
 from sim.scenario.mobility import Motion, Origin, PositionsFile
 from sim.scenario.nodes import (
-    Computer,
+    AccessGroup,
     Group,
     Length,
     SatelliteGroup,
@@ -90,6 +92,10 @@ class Settings(Model):
     """Task classes, by name."""
     policies: Policies = Policies()
     """The policies of every group that does not override them."""
+    processes: list[Named] = []  # noqa: RUF012
+    """Your own SimPy processes, which start at time 0."""
+    record_steps: Annotated[bool, Field(strict=True)] = False
+    """Whether to keep a row for every step of every task, in steps.parquet."""
     control: Control | None = None
     """Control by slots."""
     iscc: Iscc | None = None
@@ -123,11 +129,47 @@ class Settings(Model):
             for name, group in getattr(self, section).items():
                 yield section, name, group
 
-    def computing_groups(self) -> Iterator[tuple[str, str, Computer]]:
+    def source_groups(self) -> Iterator[tuple[str, str, Group]]:
+        """The groups that make tasks."""
+        return (entry for entry in self.groups() if entry[2].arrivals)
+
+    def serves(self, group: Group) -> bool:
+        """Whether its members compute for others. One that makes tasks needs a device to."""
+        if not getattr(group, "workers", 1):
+            return False
+        if group.serves is not None or isinstance(group, TerminalGroup):
+            return bool(group.serves)
+        has_device = bool(group.device.name or group.device.frequency)
+        needs_none = all(task.form == "stages" for task in self.tasks.values())
+        return has_device or needs_none or not group.arrivals
+
+    def computing_groups(self) -> Iterator[tuple[str, str, Group]]:
         """The groups on which offloaded tasks can run."""
-        for section, name, group in self.groups():
-            if isinstance(group, Computer) and group.workers:
-                yield section, name, group
+        return (entry for entry in self.groups() if self.serves(entry[2]))
+
+    def access_groups(self) -> dict[str, AccessGroup]:
+        """Those whose members have a cell."""
+        return {**self.uavs, **{n: g for n, g in self.servers.items() if self.is_direct(n)}}
+
+    def joined_groups(self) -> set[tuple[str, str]]:
+        """The pairs that an entry of `links` joins, in both orders."""
+        pairs = {link.between for link in self.links.values()}
+        return pairs | {(other, one) for one, other in pairs}
+
+    def passable_terminals(self) -> set[str]:
+        """The groups of terminals that others' tasks or results can pass or reach."""
+        wanted = {one for one, _ in self.joined_groups()}
+        wanted |= {task.deliver_to or "" for task in self.tasks.values()}
+        return {name for name, group in self.terminals.items() if group.serves or name in wanted}
+
+    def reachable_groups(self) -> dict[str, set[str]]:
+        """For each group that routes may pass, those that one might reach from it at some time."""
+        cells = product(self.passable_terminals(), self.access_groups())
+        reached: dict[str, set[str]] = {}
+        for one, other in (*self.joined_groups(), *cells):
+            together = reached.get(one, {one}) | reached.get(other, {other})
+            reached |= dict.fromkeys(together, together)
+        return reached
 
     def is_direct(self, server_group: str) -> bool:
         """Whether terminals send straight to the members of a group of `servers`."""
@@ -146,7 +188,7 @@ class Settings(Model):
                     return fix
         return None
 
-    def classes_of(self, group: TerminalGroup) -> list[str]:
+    def classes_of(self, group: Group) -> list[str]:
         """The task classes that a group can create."""
         if isinstance(group.arrivals, TraceArrivals) and group.arrivals.names_tasks:
             return list(self.tasks)
@@ -158,11 +200,12 @@ class Settings(Model):
 
     def used_profiles(self) -> list[Profile]:
         used = {}
-        for group in self.terminals.values():
+        for _, _, group in self.source_groups():
             for name in self.classes_of(group):
-                if (model := self.tasks[name].model) and group.device.name:
-                    own = self.catalogue.get(model, group.device.name)
-                    for profile in (own, *self.server_profiles(model)):
+                if model := self.tasks[name].model:
+                    device = group.device.name
+                    own = [self.catalogue.get(model, device)] if device else []
+                    for profile in (*own, *self.server_profiles(model)):
                         used[profile.model, profile.device] = profile
         return list(used.values())
 
@@ -172,10 +215,26 @@ class Settings(Model):
         return self.duration + (10 * self.duration if self.drain is None else self.drain)
 
     @property
+    def can_fail(self) -> bool:
+        return bool(self.processes) or any(group.can_fail for _, _, group in self.groups())
+
+    @property
+    def closed_loops(self) -> int:
+        """How many nodes may wait for a task to end before they make the next."""
+        waiting = BacklogArrivals | OnDemandArrivals
+        return sum(g.size for _, _, g in self.groups() if isinstance(g.arrivals, waiting))
+
+    @property
     def models_energy(self) -> bool:
         return any(group.energy or group.battery for _, _, group in self.groups()) or bool(
             self.objective and self.objective.energy
         )
+
+    @property
+    def has_deadlines(self) -> bool:
+        traces = (group.arrivals for _, _, group in self.source_groups())
+        is_traced = any(isinstance(one, TraceArrivals) and one.gives("deadline") for one in traces)
+        return is_traced or any(task.deadline for task in self.tasks.values())
 
     @property
     def ranking(self) -> Ranking:
@@ -185,7 +244,7 @@ class Settings(Model):
             return Ranking("cost", False)
         if self.iscc:
             return Ranking("return", True)
-        if any(task.deadline for task in self.tasks.values()):
+        if self.has_deadlines:
             return Ranking("completion_rate", True)
         return Ranking("latency_mean_s", False)
 
@@ -196,10 +255,12 @@ class Settings(Model):
             per_s = iscc.data_rate / iscc.packet + iscc.work_rate / iscc.job
             return iscc.uavs * per_s * self.duration
         total = 0.0
-        for group in self.terminals.values():
+        for _, _, group in self.source_groups():
             arrivals = group.arrivals
             if isinstance(arrivals, BacklogArrivals):
                 total += group.size * arrivals.tasks
-            elif not isinstance(arrivals, PluginChoice):
+            elif isinstance(arrivals, TraceArrivals):
+                total += arrivals.expected_in_group(self.duration, group.size)
+            elif arrivals and not isinstance(arrivals, PluginChoice):
                 total += group.size * arrivals.expected(self.duration)
         return total

@@ -38,6 +38,10 @@ class TaskClass(Model):
     """Fixed stages: what is sent."""
     server_time: DrawnSeconds | None = None
     """Fixed stages: time on the server."""
+    result: DrawnBits | None = None
+    """What is sent back to the node that made the task, which ends when that arrives."""
+    deliver_to: str | None = None
+    """A group. The result goes to its member with the quickest route, and not back."""
     deadline: DrawnSeconds | None = None
     """From the task's arrival. Without one it is never late, and the least urgent."""
     priority: Number = 0
@@ -64,6 +68,8 @@ class TaskClass(Model):
                 raise KeyProblem((forms[0][0],), "needs an input, such as input: 1 Mbit")
             if (self.cycles is None) == (self.cycles_per_bit is None):
                 raise KeyProblem(("input",), "needs one of cycles_per_bit and cycles")
+        if self.deliver_to and not self.result:
+            raise KeyProblem(("deliver_to",), "needs a result, such as result: 2 kB")
         return self
 
     @property

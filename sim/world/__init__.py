@@ -1,1 +1,1 @@
-"""The SimPy world: tasks, stations, radio and topology."""
+"""The SimPy world: nodes, links and tasks, built from a scenario on the core."""

@@ -20,6 +20,7 @@ _KIND_OF_KEY = {
     **dict.fromkeys(("terminal", "link", "server"), "scheduler"),
     **dict.fromkeys(("compute", "flight"), "energy"),
     "function": "objective",
+    "processes": "process",
 }
 _BUILT_IN_MODELS = {
     kind: [name for extra in get_args(union) if isinstance(extra, tagged) for name in extra.by_name]
@@ -29,8 +30,8 @@ _BUILT_IN_MODELS = {
 
 def check(settings: Settings) -> None:
     """Raise a KeyProblem for an unknown name, a bad parameter, or a policy that does not fit."""
-    for path, choice in _choices(settings, ()):
-        kind = _KIND_OF_KEY.get(str(path[-1]), str(path[-1]))
+    for path, choice in choices(settings, ()):
+        kind = kind_at(path)
         name = choice.name if isinstance(choice, Choice) else choice.type
         try:
             registry.find(kind, name, _BUILT_IN_MODELS.get(kind, ()))
@@ -51,13 +52,21 @@ def check(settings: Settings) -> None:
         raise KeyProblem(("metric",), cause)
 
 
-def _choices(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Choice | PluginChoice]]:
+def kind_at(path: KeyPath) -> str:
+    """The kind of policy or plugin that is named at this place of a scenario."""
+    key = str(path[-2] if isinstance(path[-1], int) else path[-1])
+    return _KIND_OF_KEY.get(key, key)
+
+
+def choices(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Choice | PluginChoice]]:
     if isinstance(value, Choice | PluginChoice):
         yield path, value
+    elif path == ("processes",):
+        yield from (((*path, place), choice) for place, choice in enumerate(value))
     elif isinstance(value, BaseModel | dict):
         for key, child in value.items() if isinstance(value, dict) else value:
-            if isinstance(child, BaseModel | dict | Choice):
-                yield from _choices(child, (*path, key))
+            if isinstance(child, BaseModel | dict | Choice) or key == "processes":
+                yield from choices(child, (*path, key))
 
 
 def metric_names(settings: Settings) -> list[str]:

@@ -13,12 +13,12 @@ from sim.scenario.choices import Choice, Policies
 from sim.scenario.controls import fullest_controls
 from sim.scenario.loading import Scenario
 from sim.scenario.schema import Settings
-from sim.world.check import _KIND_OF_KEY, _choices, check
+from sim.world.check import check, choices, kind_at
 from sim.world.world import World
 
 _TRIAL = "policy under test"
 _METHODS = ("rank", "task_ended")
-_CACHES = ("_", "outgoing")  # Attributes that a mere look may fill.
+_CACHES = ("radios", "link", "plans")  # What a mere look may fill.
 _PLAIN = (int, float, str, tuple, type(None))
 _SLOTS = 50
 
@@ -67,9 +67,9 @@ def check_as_used(kind: str, name: str, scenario: Scenario) -> None:
 
 def _parameters_given(settings: Settings, kind: str, name: str) -> Iterator[Mapping[str, Any]]:
     """Those of each place where the scenario names this policy or plugin model."""
-    for (*_, key), choice in _choices(settings, ()):
+    for path, choice in choices(settings, ()):
         named = choice.name if isinstance(choice, Choice) else choice.type
-        if (_KIND_OF_KEY.get(str(key), key), named.casefold()) == (kind, name):
+        if (kind_at(path), named.casefold()) == (kind, name):
             yield choice.params
 
 
@@ -154,9 +154,15 @@ def _state(views: Any, depth: int = 3) -> Iterator[Any]:
             yield list(map(id, view))
             yield from _state(list(view)[:8], depth - 1) if depth else ()
         elif depth and type(view).__module__.startswith("sim."):
-            names = [*getattr(view, "__slots__", ()), *getattr(view, "__dict__", ())]
-            shown = (getattr(view, key, None) for key in names if not key.startswith(_CACHES))
+            names = [key for key in _attributes(view) if key[0] != "_" and key not in _CACHES]
+            shown = (getattr(view, key, None) for key in names)
             yield from _state([v for v in shown if depth > 1 or isinstance(v, _PLAIN)], depth - 1)
+
+
+def _attributes(view: object) -> list[str]:
+    """A compiled class has neither slots nor a dict, but lists what it stores."""
+    stored = getattr(type(view), "__mypyc_attrs__", None) or getattr(type(view), "__slots__", ())
+    return [*stored, *getattr(view, "__dict__", ())]
 
 
 def _with_policy(
@@ -188,7 +194,7 @@ def _awkward(
         "mix": {"model": 0.4, "plain": 0.2, "divisible": 0.2, "stages": 0.2},
         "energy": {"compute": choice} if kind == "energy" else {"kappa": 1e-27},
     }
-    data = {
+    data: dict[str, Any] = {
         "duration": "0.6 s",
         "drain": "0.4 s",
         "refresh": {"trajectory": "100 ms"},
@@ -212,6 +218,8 @@ def _awkward(
         },
         "objective": {"function": choice} if kind == "objective" else {"latency": "1/s"},
     }
+    if kind == "process":
+        data["processes"] = [choice]
     if control:
         data["control"] = {"interval": "50 ms", **control}
     if kind in Policies.model_fields:

@@ -63,5 +63,5 @@ def test_the_earth_blocks_lines_past_the_horizon():
     # Two satellites at 600 km see each other up to 2·acos(R / (R + h)) = 47.9° apart.
     angles = np.radians([0, 47.8, 48.0, 180])
     ring = (EARTH_RADIUS_M + 600e3) * np.c_[np.sin(angles), 0 * angles, np.cos(angles)] + CENTRE
-    assert clear_of_earth(ring[:1], ring).tolist() == [[True, True, False, False]]
-    assert clear_of_earth(HERE, ring).tolist() == [[True, False, False, False]]
+    assert clear_of_earth(ring[:1], ring).tolist() == [True, True, False, False]
+    assert clear_of_earth(HERE, ring).tolist() == [True, False, False, False]

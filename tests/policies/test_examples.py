@@ -115,3 +115,8 @@ def test_bursts_queue_and_so_are_tardy_and_jitter():
     )
     assert tasks.cost.tolist() == approx([0, 0.5, 1.5])
     assert registry.find("metric", "jitter_s")(tasks) == approx(1)
+
+
+def test_maintenance_adds_its_pauses_to_a_task():
+    (task,) = worlds.tasks(processes=["maintenance"], task={"server_time": "0.5 s"}).itertuples()
+    assert task.latency_s == approx(0.6)

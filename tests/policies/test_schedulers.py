@@ -2,92 +2,101 @@
 
 import math
 from itertools import combinations
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from worlds import tasks, trace
-
-from sim.policies.schedulers import Triage, WeightedPriority, Wrt, WrtWt
-
-NOW_S = 10.0
+from worlds import registered, tasks, trace
 
 
-class Queue(list):
-    station = SimpleNamespace(workers=1)
+def equation_16(alpha, beta, gamma):
+    def scheduler(queue, now_s):
+        left = np.maximum(queue.column("deadline_s") - now_s, 0)
+        service, wait = queue.column("service_s"), now_s - queue.column("queued_s")
+        most_left = left[np.isfinite(left)].max(initial=0) or 1
+        urgency = np.where(np.isfinite(left), 1 - left / most_left, -1e-9)
+        scores = alpha * urgency + beta * (1 - service / service.max())
+        scores += gamma * np.tanh(2 * wait / (wait.max() or 1))
+        return queue[int((scores > scores.max() - 1e-12).argmax())]
 
-    def column(self, name):
-        return np.array([getattr(task, name) for task in self])
-
-
-class Task(SimpleNamespace):
-    __eq__ = object.__eq__
-
-
-def random_queue(rng, length, endless=0.0, spread_s=1.0):
-    services_s = rng.uniform(0.02, 0.4, rng.choice([3, length]))
-    queue = Queue()
-    for queued_s in np.sort(NOW_S - rng.random(length)):
-        deadline_s = math.inf if rng.random() < endless else NOW_S + rng.uniform(-0.3, spread_s)
-        times = {"queued_s": queued_s, "service_s": rng.choice(services_s)}
-        queue.append(Task(deadline_s=deadline_s, due_s=deadline_s - 0.1, **times))
-    return queue
+    return scheduler
 
 
-def equation_16(queue, alpha, beta, gamma):
-    left = np.maximum(queue.column("deadline_s") - NOW_S, 0)
-    service, wait = queue.column("service_s"), NOW_S - queue.column("queued_s")
-    most_left = left[np.isfinite(left)].max(initial=0) or 1
-    urgency = np.where(np.isfinite(left), 1 - left / most_left, 0)
-    return (
-        alpha * urgency
-        + beta * (1 - service / service.max())
-        + gamma * np.tanh(2 * wait / wait.max())
+def moore_hodgson(queue, now_s):
+    kept = []
+    for task in sorted(queue, key=lambda task: task.due_s):
+        if now_s + task.service_s <= task.due_s < math.inf:
+            kept.append(task)
+            if now_s + sum(each.service_s for each in kept) > task.due_s:
+                kept.remove(max(reversed(kept), key=lambda each: each.service_s))
+    return kept[0] if kept else queue[0]
+
+
+def overload(scheduler, seconds, deadline_s, **more):
+    """Three times the work that the server can do, of mixed sizes and deadlines."""
+    classes = {
+        "drawn": {
+            "server_time": {"exponential": "1 s"},
+            "deadline": {"uniform": ["1 s", f"{deadline_s} s"]},
+        },
+        "fixed": {"server_time": "0.7 s", "deadline": f"{deadline_s / 2} s"},
+        "patient": {"server_time": "1.5 s"},
+    }
+    mix = {"drawn": 0.6, "fixed": 0.3, "patient": 0.1}
+    terminal = {"arrivals": {"type": "poisson", "rate": "3/s"}, "mix": mix}
+    policies = {"scheduler": scheduler}
+    return tasks(
+        duration=f"{seconds} s", terminal=terminal, tasks=classes, policies=policies, **more
     )
 
 
-@pytest.mark.parametrize("length", [2, 7, 200])
+@pytest.mark.parametrize("rule", ["finish", "drop", "abort"])
 @pytest.mark.parametrize(
-    "scheduler, weights",
-    [(WeightedPriority(), (0.5, 0.25, 0.25)), (Wrt(), (1, 0, 0)), (WrtWt(), (2 / 3, 0, 1 / 3))],
+    "name, plain, seconds, deadline_s",
+    [
+        ("weighted_priority", equation_16(0.5, 0.25, 0.25), 500, 400),
+        ("wrt", equation_16(1, 0, 0), 100, 40),
+        ("wrt_wt", equation_16(2 / 3, 0, 1 / 3), 100, 40),
+        ("triage", moore_hodgson, 150, 20),
+    ],
 )
-def test_weighted_priority_picks_the_best_score(scheduler, weights, length):
-    rng = np.random.default_rng(length)
-    for _ in range(100):
-        queue = random_queue(rng, length, endless=rng.choice([0, 0.3, 1]))
-        scores = equation_16(queue, *weights)
-        assert scores[queue.index(scheduler(queue, NOW_S))] == pytest.approx(scores.max(), abs=1e-8)
+def test_it_serves_as_its_plain_definition_would(name, plain, seconds, deadline_s, rule):
+    with registered("scheduler", plain):
+        expected = overload("mine", seconds, deadline_s, on_late=rule)
+    assert overload(name, seconds, deadline_s, on_late=rule).equals(expected)
 
 
-def most_on_time(queue, start_s):
+def at_once(folder, services_s, deadlines_s):
+    arrivals = trace(folder, [0] * len(services_s), server_time=services_s, deadline=deadlines_s)
+    table = tasks(drain="1 h", terminal={"arrivals": arrivals}, policies={"scheduler": "triage"})
+    return (table["status"] == "on_time").sum()
+
+
+def most_on_time(services_s, deadlines_s):
     """By trying every subset, each in the order of its deadlines."""
-    ordered = sorted(queue, key=lambda task: task.due_s)
-    for size in range(len(queue), 0, -1):
-        for subset in combinations(ordered, size):
-            ends_s = start_s + np.cumsum([task.service_s for task in subset])
-            if (ends_s <= [task.due_s for task in subset]).all():
+    ordered = np.argsort(deadlines_s)
+    for size in range(len(ordered), 0, -1):
+        for subset in map(list, combinations(ordered, size)):
+            if (services_s[subset].cumsum() <= deadlines_s[subset]).all():
                 return size
     return 0
 
 
-def test_triage_saves_as_many_tasks_as_can_be_saved():
+def test_triage_saves_as_many_tasks_as_can_be_saved(tmp_path):
     rng = np.random.default_rng(1)
     for _ in range(150):
-        queue, now_s, saved = random_queue(rng, 7), NOW_S, 0
-        best = most_on_time(queue, now_s)
-        while queue:
-            queue.remove(task := Triage()(queue, now_s))
-            now_s += task.service_s
-            saved += now_s <= task.due_s
-        assert saved == best
+        given = rng.uniform(0.02, 0.4, 7).round(6), rng.uniform(0.01, 1, 7).round(6)
+        assert at_once(tmp_path, *given) == most_on_time(*given)
 
 
-def test_triage_picks_alike_from_a_long_queue_of_hopeless_tasks():
+def test_triage_does_so_in_a_queue_too_long_to_weigh_at_each_pick(tmp_path):
+    """The least time in which k tasks can all be on time, by dynamic programming."""
     rng = np.random.default_rng(2)
-    for _ in range(50):
-        queue = random_queue(rng, 20, endless=0.2, spread_s=2)
-        hopeless = [Task(due_s=NOW_S, service_s=0.1) for _ in range(60)]
-        assert Triage()(Queue(queue + hopeless), NOW_S) is Triage()(queue, NOW_S)
+    services_s, deadlines_s = rng.uniform(0.1, 2, 2000).round(6), np.sort(rng.uniform(1, 600, 2000))
+    least_s = np.append(0.0, np.full(2000, np.inf))
+    for service_s, deadline_s in zip(services_s, deadlines_s, strict=True):
+        longer_s = least_s[:-1] + service_s
+        least_s[1:] = np.minimum(least_s[1:], np.where(longer_s <= deadline_s, longer_s, np.inf))
+    assert at_once(tmp_path, services_s, deadlines_s) == np.isfinite(least_s).sum() - 1
 
 
 @pytest.mark.parametrize(

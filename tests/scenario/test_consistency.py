@@ -26,7 +26,7 @@ TWO_CLASSES = {"tasks": {"a": {"upload": "1 kbit"}, "b": {"upload": "1 kbit"}}}
         (MODEL | {"task": {"model": "resnet81"}}, "job.model: .*did you mean 'resnet18'"),
         (MODEL | {"uav": {"device": "jetson-agx-orin-15"}}, "u.device: .*jetson-agx-orin-15w"),
         (MODEL | {"uav": {}}, "uavs.u: needs a device"),
-        ({"task": {"input": "1 Mbit", "cycles": 1e9}}, "terminals.t: needs device"),
+        ({"task": {"input": "1 Mbit", "cycles": 1e9}}, "uavs.u: needs device"),
         ({"task": {"input": "1 Mbit"}}, "one of cycles_per_bit and cycles"),
         ({"task": {"model": "resnet18", "upload": "1 kbit"}}, "does not go with"),
         ({"uavs": {}}, "needs uavs"),

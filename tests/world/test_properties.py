@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from pytest import approx
-from worlds import settings
+from worlds import registered, settings
 
+from sim.core.sharing import SharedStation
 from sim.policy.builtin import BUILTIN
-from sim.world.nodes import Terminal
-from sim.world.records import STAGES
-from sim.world.shared_station import SharedStation
+from sim.world.measure.tasks import STAGES
 from sim.world.world import World
 
 IDLE_W, BUSY_W, RELAY_W = 1.0, 4.0, 2.0
@@ -123,6 +122,39 @@ def scenarios(draw, lively):
     return data
 
 
+@st.composite
+def general_scenarios(draw):
+    """With tasks from any node, links between terminals, results, and a process that meddles."""
+    data = draw(scenarios(lively=True))
+    groups = ["t", "u", *data.get("servers", ())]
+    ends = st.sampled_from([{}, {"result": "200 kbit"}, {"result": {"exponential": "100 kbit"}}])
+    data["tasks"] = {name: task | draw(ends) for name, task in TASKS.items()}
+    pairs = draw(st.sets(one_of(("t", "t"), ("t", groups[-1]))))
+    link = {"rate": "20 Mbit/s", "power": f"{RELAY_W} W", "range": 200}
+    pairs |= set() if "links" in data else {("u", "u")}
+    links = {"-".join(pair): link | {"between": list(pair)} for pair in sorted(pairs)}
+    data["links"] = data.get("links", {}) | links
+    data["terminal"]["serves"] = draw(st.booleans())
+    data["uav"]["count"] += 1
+    if data["uav"].get("workers", 1):
+        data["uav"] |= {key: data["terminal"][key] for key in ("arrivals", "mix")}
+    for task in data["tasks"].values():
+        if "result" in task and draw(st.booleans()):
+            task["deliver_to"] = draw(st.sampled_from(groups))
+    data["processes"] = draw(one_of([], ["meddler"]))
+    return data | {"record_steps": True}
+
+
+def meddler(env, network, *, rng):
+    nodes = list(network.values())[:6]
+    while True:
+        node = nodes[rng.integers(len(nodes))]
+        act = rng.choice(["fail", "repair", "repair", "pause", "resume", "resume"])
+        getattr(node, act)()
+        yield network["t-0"].submit() | env.timeout(0.02)
+        yield env.timeout(0.005)
+
+
 class Audit:
     """Integrates work and power between instants, from the stations' rates alone."""
 
@@ -131,60 +163,79 @@ class Audit:
         self.work = defaultdict(float)
         self.energy_j = Counter()
         self.ended = []
-        self.last = 0
         world.listeners.append(self.task_ended)
-        step = world.clock.env.step
-        world.clock.env.step = lambda: (self.look(), step())
 
-    def look(self):
-        if not (span_s := (self.world.clock.now - self.last) / 1e9):
-            return
-        self.last = self.world.clock.now
-        for node in self.network.nodes:
+    def run(self):
+        """One instant at a time."""
+        world, clock, end = self.world, self.world.clock, round(self.world.settings.end_s * 1e9)
+        duration, engine = round(world.settings.duration * 1e9), world._engine
+        while True:
+            assert not engine.advance(clock.now, clock.now)
+            due = engine.next_time
+            is_live = world._dispatch.records.live
+            if due > duration and (due > end or not is_live):
+                self.look((end - clock.now) / 1e9 if is_live else 0)
+                return world.run()
+            self.look((due - clock.now) / 1e9)
+            clock.now = due
+
+    def look(self, span_s):
+        for node in self.network.nodes if span_s else ():
             self.energy_j[node] += self.watts(node) * span_s
             for station in node.stations():
                 assert station.queue_length == len(station.waiting)
                 assert not (node.down and (station.waiting or station.serving))
-                if isinstance(station, SharedStation):
+                if station.free < 0:  # Paused.
+                    assert station.rate == 0
+                elif isinstance(station, SharedStation):
                     assert not station.waiting
                 else:
                     assert len(station.serving) <= station.workers
                     assert not station.waiting or len(station.serving) == station.workers
-                for task in station.serving:
+                for step in station.serving:
                     speed = min(station.workers / len(station.serving), 1) * station.rate
-                    self.work[task, station] += speed * span_s
-            if cell := getattr(node, "cell", None):
-                shares = [link.share for link in cell.links if self.is_using(link)]
+                    self.work[step.task, station] += speed * span_s
+            if node.cell:
+                shares = [link.share for link in node.cell.links if self.is_using(link)]
                 assert sum(shares) <= 1 + 1e-9 and all(shares)
 
     def is_using(self, link):
-        sends = link.terminal.sending is link or not self.network.radio.is_live
+        sends = link.terminal.radio.sending is link or not self.network.medium.is_live
         return sends and link.terminal.uplink.serving
 
     def watts(self, node):
-        if node.down or not node.spec.energy:
-            return sum(RELAY_W for hop in node.stations()[1:] if hop.serving and not node.down)
-        processor, *links = node.stations()
-        watts = IDLE_W + (BUSY_W - IDLE_W) * min(len(processor.serving), processor.workers)
-        send_w = node.power_w if isinstance(node, Terminal) else RELAY_W
-        return watts + sum(send_w for link in links if link.serving and link.rate)
+        if node.down:
+            return 0
+        radios = [radio.station for radio in node.radios if radio.name != "downlink"]
+        watts = sum(RELAY_W for radio in radios if radio.serving)
+        watts += node.power_w * bool(node.uplink.serving and node.uplink.rate)
+        processor = node.processor
+        busy = min(len(processor.serving), processor.workers) if processor.rate else 0
+        return watts + (IDLE_W + (BUSY_W - IDLE_W) * busy if node.spec.energy else 0)
 
     def task_ended(self, task):
         self.ended.append(task)
-        assert task.arrival + sum(task.spent) == self.world.clock.now
-        if task.status in ("on_time", "late") and not task.kind.divisible:
-            sent = self.work[task, task.terminal.uplink]
+        assert task.arrival + task.elapsed == self.world.clock.now
+        if task.status not in ("on_time", "late") or task.kind.divisible:
+            return
+        source = task.terminal
+        if source.is_edge and not task.kind.deliver_to:
+            sent, bits = self.work[task, source.uplink], task.options.upload_bits[task.cut]
             restarts = self.world.settings.radio.handover.transfer == "restart"
-            assert sent == approx(task.bits, abs=1) or (restarts and sent > task.bits)
-            if task.server_work:
-                computed = self.work[task, task.server.processor]
-                assert computed == approx(task.server_work, abs=1e-8)
+            assert sent == approx(bits, abs=1) or (restarts and sent > bits)
+        server = self.network.hosts[task.server_number] if task.server_number >= 0 else None
+        if server and not task.kind.is_sampled:
+            assert server is not source and server.serves
+            own_s, _, server_s = (column[task.cut] for column in task.work_at(server))
+            assert self.work[task, server.processor] == approx(server_s, abs=1e-8)
+            assert self.work[task, source.processor] == approx(own_s, abs=1e-8)
 
 
 def audit(data):
     world = World(settings(**data))
     watcher = Audit(world)
-    table = world.run().tasks.to_pandas()
+    watcher.result = watcher.run()
+    table = watcher.result.tasks.to_pandas()
 
     assert len(watcher.ended) == len(set(watcher.ended)) == len(table)
     assert table["status"].notna().all()
@@ -196,7 +247,7 @@ def audit(data):
     assert (table[list(STAGES)] >= 0).all(axis=None)
     assert np.allclose(done[list(STAGES)].sum(axis=1), done["latency_s"], rtol=0, atol=1e-12)
     assert (done["latency_s"] > done["deadline_s"]).equals(done["status"] == "late")
-    assert not any(s.serving or s.queue_length or s.backlog_s() for s in world.network.stations())
+    assert not any(s.serving or s.queue_length or s.ledger.count for s in world.network.stations())
     return world, watcher, table
 
 
@@ -206,13 +257,37 @@ def test_static_networks(data):
     audit(data)
 
 
-@hypothesis_settings(max_examples=200, derandomize=True, deadline=None, database=None)
-@given(scenarios(lively=True))
-def test_networks_that_move_relay_and_fail(data):
-    world, watcher, table = audit(data)
+def check_energy(world, watcher, table):
     by_use = np.array([node.meter.spent_j() for node in world.network.nodes])
     assert table["energy_j"].sum() == approx(by_use[:, :2].sum())
     for node in world.network.nodes:
         assert node.energy_j <= (node.spec.battery or np.inf) + 1e-7
-        if watcher.last == world.clock.now:
-            assert node.energy_j == approx(watcher.energy_j[node])
+        assert node.energy_j == approx(watcher.energy_j[node])
+
+
+@hypothesis_settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(scenarios(lively=True))
+def test_networks_that_move_relay_and_fail(data):
+    check_energy(*audit(data))
+
+
+@hypothesis_settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(general_scenarios())
+def test_tasks_from_any_node_with_results_and_processes(data):
+    with registered("process", meddler, "meddler"):
+        world, watcher, table = audit(data)
+    check_energy(world, watcher, table)
+
+    # The steps of a chain follow one another without a gap, and end where the result is wanted.
+    steps = defaultdict(list)
+    for step in watcher.result.steps.to_pylist():
+        steps[step["id"]].append(step)
+    for task in table[table["finish_s"].notna() & (table["task"] != "divisible")].itertuples():
+        path, spec = steps[task.id], data["tasks"][task.task]
+        times_s = [task.arrival_s, *(step["end_s"] for step in path)]
+        assert [*(step["queued_s"] for step in path), task.finish_s] == times_s
+        last = (path[-1]["to"] or path[-1]["node"]) if path else task.terminal
+        if "deliver_to" in spec:
+            assert last.startswith(spec["deliver_to"])
+        elif "result" in spec:
+            assert last == task.terminal

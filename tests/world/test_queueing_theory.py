@@ -22,11 +22,13 @@ def poisson(rate):
     return {"arrivals": {"type": "poisson", "rate": f"{rate}/s"}}
 
 
+@pytest.mark.long
 def test_m_d_1():
     table = tasks(duration="400000 s", terminal=poisson(0.5))
     assert_mean(table["server_wait_s"], 0.5 / (2 * (1 - 0.5)))
 
 
+@pytest.mark.long
 def test_m_m_c():
     workers, load = 2, 1.2
     busy = load**workers / math.factorial(workers) / (1 - load / workers)
@@ -40,6 +42,7 @@ def test_m_m_c():
     assert_mean(table["server_wait_s"], erlang_c / (workers - load))
 
 
+@pytest.mark.long
 def test_bernoulli_d_1():
     arrivals = {"type": "bernoulli", "slot": "10 ms", "p": 0.2}
     table = tasks(
@@ -48,6 +51,7 @@ def test_bernoulli_d_1():
     assert_mean(table["terminal_wait_s"], 0.015)  # M/D/1 would give 0.0225.
 
 
+@pytest.mark.long
 def test_cobhams_priorities():
     table = tasks(
         duration="1800000 s",
@@ -64,6 +68,7 @@ def test_cobhams_priorities():
     assert_mean(waits.get_group("low"), residual / ((1 - 0.3) * (1 - 0.7)))
 
 
+@pytest.mark.long
 def test_processor_sharing():
     table = tasks(duration="100000 s", terminal=poisson(0.5), uav={"sharing": "equal"})
     assert_mean(table["latency_s"], 1 / (1 - 0.5))  # First come, first served would give 1.5.

@@ -256,19 +256,56 @@ def test_seeds_and_replications_differ_and_repeat():
     assert len({table["arrival_s"][0].as_py() for table in (first, reseeded, next_one)}) == 3
 
 
+def instants(given):
+    """At how many instants anything happens before `duration`."""
+    world, count = World(given), 0
+    engine, clock = world._engine, world.clock
+    while not engine.advance(clock.now, clock.now) and engine.next_time < given.duration * 1e9:
+        clock.now, count = engine.next_time, count + 1
+    return count
+
+
 def test_idle_terminals_add_no_events():
     def events(idle):
         groups = {
             "t": {"positions": [[0, 0]], "arrivals": POISSON},
             "idle": {"count": idle, "arrivals": {"type": "poisson", "rate": "0/s"}},
         }
-        world, steps = World(settings(terminals=groups, task={"upload": "1 kbit"})), []
-        step = world.clock.env.step
-        world.clock.env.step = lambda: steps.append(step())
-        world.run()
-        return len(steps)
+        return instants(settings(terminals=groups, task={"upload": "1 kbit"}))
 
     assert events(1) == events(1000) > 200
+
+
+@pytest.mark.parametrize("uavs", [1, 2])
+def test_nothing_ticks_while_no_task_can_be_affected(uavs):
+    circling = {"count": uavs, "mobility": {"type": "circle", "radius": 100, "speed": "7 m/s"}}
+    given = {"uav": circling, "terminal": {"arrivals": {"type": "periodic", "interval": "1 h"}}}
+    assert instants(settings(**given, duration="10 h", task={"upload": "1 kbit"})) < 10 * 10
+
+
+def test_a_task_after_a_long_sleep_goes_to_the_uav_that_is_nearest_then():
+    """The two swap places every 50 s."""
+    circling = {"type": "circle", "centre": [100, 0], "radius": 100, "speed": f"{2 * math.pi} m/s"}
+    given = {
+        "uav": {"count": 2, "mobility": circling},
+        "terminal": {"arrivals": {"type": "periodic", "interval": "3650 s"}},
+        "task": {"upload": "1 kbit"},
+    }
+    result = run(**given, duration="4 h")
+    assert result.tasks["server"].to_pylist() == ["u-1", "u-0", "u-1", "u-0"]
+    assert math.isnan(result.metrics["handovers"])
+
+
+def test_each_fixed_uplink_has_the_rate_of_its_own_server():
+    servers = {"edge": {"positions": [[0, 0, 100], [900, 0, 100]], "bandwidth": "2 MHz"}}
+    table = tasks(
+        uavs={},
+        servers=servers,
+        radio={"channel": {"type": "los", "beta0": "-60 dB"}, "noise": "1e-12 W"},
+        terminal={"positions": [[0, 0], [900, 0]], "power": "1 W"},
+        task={"upload": "1 Mbit"},
+    )
+    assert table["link_s"].tolist() == approx([1 / math.log2(1 + 100)] * 2)
 
 
 def test_a_policy_sees_queues_and_hears_of_each_end_once(tmp_path):

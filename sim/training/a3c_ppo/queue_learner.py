@@ -24,7 +24,7 @@ LOADS = 0.9, 1.55  # Multiples of the scenario's own.
 class QueueLearner:
     def __init__(self, scenario: Scenario, hyperparameters: QueueSettings, seed: int) -> None:
         self.settings = training_base(scenario)
-        if not any(task.deadline for task in self.settings.tasks.values()):
+        if not self.settings.has_deadlines:
             cause = "ppo_queue learns to keep deadlines, and no task has one; train ppo instead"
             raise scenario.blame(None, ("tasks",), cause)
         self.h, self.seed, self.rounds = hyperparameters, seed, hyperparameters.rounds

@@ -30,16 +30,17 @@ def training_base(scenario: Scenario) -> Settings:
 
 def at_load(settings: Settings, factor: float) -> Settings:
     """With `factor` times as many Bernoulli, Poisson and periodic arrivals. Others stay."""
-    groups = dict(settings.terminals)
-    for name, group in settings.terminals.items():
-        if group.arrivals.type in _SCALED:
+    sections: dict[str, dict[str, Any]] = {}
+    for section, name, group in settings.source_groups():
+        if group.arrivals and group.arrivals.type in _SCALED:
             key, power = _SCALED[group.arrivals.type]
             value = getattr(group.arrivals, key) * factor**power
             arrivals = group.arrivals.model_copy(
                 update={key: min(value, 1) if key == "p" else value}
             )
+            groups = sections.setdefault(section, dict(getattr(settings, section)))
             groups[name] = group.model_copy(update={"arrivals": arrivals})
-    return settings.model_copy(update={"terminals": groups})
+    return settings.model_copy(update=sections)
 
 
 def random_network(like: Settings, tasks: int, rng: np.random.Generator) -> Settings:

@@ -1,0 +1,193 @@
+"""The queue of `triage`: Moore and Hodgson's algorithm, kept quick when the queue is long."""
+
+from __future__ import annotations
+
+import math
+from heapq import heapify, heappush, heapreplace
+from typing import TYPE_CHECKING, Final, final
+
+from sim.core.queues import Queue, Ranked
+from sim.core.step import WAITING, Step
+
+if TYPE_CHECKING:
+    from mypy_extensions import i64
+
+_HALF_TICK_S: Final = 5e-10  # Keeps "exactly at the deadline" true in floating point.
+_MARGIN_S: Final = 1e-6  # Covers the rounding of a running total.
+_HORIZON: Final = 256  # The most steps that one pick weighs.
+_PLANS: Final = 16  # How often a longer queue is planned whole while it is served once.
+
+
+@final
+class _ByDue:
+    """Steps by when they are due, and then by age. Taking one from near the front is quick."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self.steps = steps
+        self.first = 0  # Those before it have left.
+
+    def __len__(self) -> int:
+        return len(self.steps) - self.first
+
+    def _index(self, step: Step) -> int:
+        steps, due_s = self.steps, step.due_s
+        low, high = self.first, len(steps)
+        while low < high:
+            middle = (low + high) >> 1
+            other = steps[middle]
+            if other.due_s < due_s or (other.due_s == due_s and other.place < step.place):
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    def add(self, step: Step) -> None:
+        if not len(self) or self.steps[-1].due_s <= step.due_s:
+            self.steps.append(step)
+        else:
+            self.steps.insert(self._index(step), step)
+
+    def remove(self, step: Step) -> bool:
+        steps = self.steps
+        index = self.first if len(self) and steps[self.first] is step else self._index(step)
+        if index == len(steps) or steps[index] is not step:
+            return False
+        if index - self.first > _HORIZON:
+            steps.pop(index)
+            return True
+        while index > self.first:
+            steps[index] = steps[index - 1]
+            index -= 1
+        self.first += 1
+        if self.first > 8 and 2 * self.first > len(steps):
+            self.steps, self.first = steps[self.first :], 0
+        return True
+
+    def all(self) -> list[Step]:
+        return self.steps[self.first :]
+
+
+@final
+class TriageQueue(Queue):
+    """With more than `_HORIZON` steps that could be saved, it is planned whole only now and then.
+
+    Those that the plan gives up stand aside until the next, and each pick weighs the soonest due.
+    """
+
+    def __init__(self, workers: float) -> None:
+        super().__init__()
+        self._share = 1 / workers if workers else 0.0  # Of the work ahead; not of a step's own.
+        self._hopeful = _ByDue([])
+        self._aside = _ByDue([])
+        self._hopeless = Ranked()  # By age. Those without a deadline are here too.
+        self._count: i64 = 0
+        self._work_s = 0.0  # Of the hopeful; and no more than the least of it:
+        self._shortest_s = math.inf
+        self._picks_to_plan = 0
+
+    def push(self, step: Step) -> None:
+        step.place = self._count = self._count + 1
+        if step.deadline_s == math.inf:
+            self._hopeless.push(step)
+            return
+        if not len(self._hopeful):
+            self._work_s, self._shortest_s = 0.0, math.inf
+        self._hopeful.add(step)
+        self._work_s += step.op.service_s
+        self._shortest_s = min(self._shortest_s, step.op.service_s)
+
+    def _take(self, step: Step) -> bool:
+        if self._hopeful.remove(step):
+            self._work_s -= step.op.service_s
+            return True
+        return False
+
+    def discard(self, step: Step) -> None:
+        if not (self._take(step) or self._aside.remove(step)):
+            self._hopeless.discard(step)
+
+    def pop(self, now: i64) -> Step:
+        start_s = float(now) / 1e9 - _HALF_TICK_S
+        self._pass_over_hopeless(start_s)
+        if len(self._hopeful) > _HORIZON or len(self._aside):
+            self._picks_to_plan -= 1
+            if self._picks_to_plan < 0 or not len(self._hopeful):
+                self._plan(start_s)
+        hopeful = self._hopeful
+        if not len(hopeful):
+            return self._hopeless.pop(now)
+        step = hopeful.steps[hopeful.first]
+        if step.op.service_s > self._shortest_s:  # Only a shorter step could take its place.
+            step = self._kept(start_s, min(len(hopeful), _HORIZON))[0]
+        self._take(step)
+        return step
+
+    def _pass_over_hopeless(self, start_s: float) -> None:
+        while len(self._hopeful):
+            step = self._hopeful.steps[self._hopeful.first]
+            if start_s + step.op.service_s <= step.due_s:
+                return
+            self._take(step)
+            self._hopeless.push(step)
+
+    def _kept(self, start_s: float, count: int) -> list[Step]:
+        """Of the first `count`, the most that can be on time, in the order to serve them."""
+        steps, first, share = self._hopeful.steps, self._hopeful.first, self._share
+        kept: list[Step | None] = []
+        longest: list[tuple[float, int]] | None = None  # A heap, made once it is needed.
+        free_s, longest_s, rest_s = start_s, 0.0, self._work_s
+        for index in range(first, first + count):
+            step = steps[index]
+            service_s, due_s = step.op.service_s, step.due_s
+            if free_s + rest_s + _MARGIN_S <= due_s:  # It fits, and so do all after it.
+                kept += steps[index : first + count if count > _HORIZON else index + 1]
+                break
+            rest_s -= service_s
+            if free_s + service_s > due_s:
+                if service_s >= longest_s or start_s + service_s > due_s:
+                    continue
+                if longest is None:
+                    longest = [(-s.op.service_s, -k) for k, s in enumerate(kept) if s is not None]
+                    heapify(longest)
+                # It fits in place of the longest so far; of several, the one due last goes.
+                kept[-heapreplace(longest, (-service_s, -len(kept)))[1]] = None
+                free_s -= longest_s * share
+                longest_s = -longest[0][0]
+            elif longest is not None:
+                heappush(longest, (-service_s, -len(kept)))
+            kept.append(step)
+            free_s += service_s * share
+            if service_s > longest_s:
+                longest_s = service_s
+        return [step for step in kept if step is not None]
+
+    def _plan(self, start_s: float) -> None:
+        steps = []
+        for step in sorted(self._hopeful.all() + self._aside.all(), key=_due_and_age):
+            if start_s + step.op.service_s <= step.due_s:
+                steps.append(step)
+            else:
+                self._hopeless.push(step)
+        self._consider(steps)
+        kept = self._kept(start_s, len(steps)) if len(steps) > _HORIZON else steps
+        saved = set(kept)
+        self._aside = _ByDue([step for step in steps if step not in saved])
+        self._consider(kept)
+        self._picks_to_plan = len(steps) // _PLANS
+
+    def _consider(self, steps: list[Step]) -> None:
+        services_s = [step.op.service_s for step in steps]
+        self._hopeful = _ByDue(steps)
+        self._work_s, self._shortest_s = math.fsum(services_s), min(services_s, default=math.inf)
+
+    def steps(self) -> list[Step]:
+        hopeless = [step for step in self._hopeless.steps() if step.seat == WAITING]
+        return sorted(self._hopeful.all() + self._aside.all() + hopeless, key=_age)
+
+
+def _age(step: Step) -> int:
+    return step.place
+
+
+def _due_and_age(step: Step) -> tuple[float, int]:
+    return step.due_s, step.place

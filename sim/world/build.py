@@ -1,0 +1,159 @@
+"""Building a world from a scenario. Only what it uses is turned on, so the rest costs nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from sim.core.clock import Clock
+from sim.core.engine import Engine
+from sim.scenario.arrivals import gives_work
+from sim.scenario.schema import Settings
+from sim.world.control import agents, iscc
+from sim.world.control.slots import Control, Ticks
+from sim.world.measure.objective import Pricer
+from sim.world.measure.run import Observers, Run
+from sim.world.measure.snapshots import Snapshots
+from sim.world.measure.tasks import TaskTable
+from sim.world.network.coverage import Coverage
+from sim.world.network.wiring import make_network
+from sim.world.nodes.energy import add_meters
+from sim.world.nodes.failures import Health
+from sim.world.nodes.layout import make_nodes
+from sim.world.roster import Roster
+from sim.world.workload.backlogs import Backlogs
+from sim.world.workload.demand import draw_demands
+from sim.world.workload.kind import Kind
+from sim.world.workload.traffic import Traffic
+
+if TYPE_CHECKING:
+    import simpy
+
+
+class Assembly:
+    """The parts of one replication. Decisions of the `external` kinds come from outside."""
+
+    def __init__(
+        self, settings: Settings, replication: int, external: Collection[str], pictures: bool
+    ) -> None:
+        self._settings, self._external = settings, external
+        self.clock = clock = Clock()
+        classes = iscc.task_classes(settings.iscc) if settings.iscc else settings.tasks
+        is_traced = any(gives_work(group.arrivals) for _, _, group in settings.source_groups())
+        kinds = [
+            Kind(name, k, classes[name], settings, is_traced) for k, name in enumerate(classes)
+        ]
+        self._roster = roster = Roster(settings, replication, kinds)
+
+        self._preset = iscc.IsccUavs(roster, clock, settings.iscc) if settings.iscc else None
+        nodes = self._preset.nodes if self._preset else make_nodes(roster, clock)
+        is_outside = "controller" in external
+        slots = agents.control_in_force(settings, is_outside)
+        pilots = agents.hand_over_uavs(roster, nodes, slots)
+        origin = settings.find_origin() if settings.satellites else None
+        skies = {n: group.orbits.constellation(origin) for n, group in settings.satellites.items()}
+        self.network = network = make_network(roster, clock, nodes, skies)
+        self._coverage = Coverage(roster, network)
+        demands = self._preset.demands() if self._preset else draw_demands(roster, network)
+        self.traffic = traffic = Traffic(roster, network, list(demands))
+
+        self.control: Control | None = None
+        if self._preset:
+            self.control = self._preset.control(network, is_outside)
+        elif slots:
+            self.control = agents.slot_control(roster, network, slots, is_outside)
+        controls = [self.control] if self.control else []
+        if pilots:
+            interval_s = settings.refresh.trajectory
+            controls.append(
+                agents.make_control(settings, network, pilots, ["velocity"], interval_s)
+            )
+        self._coverage.follow_motion(None if controls else self._next_task)
+        traffic.on_release = self._coverage.wake
+
+        self._processes = [
+            roster.get("process", choice, f"{place} {choice.name}")
+            for place, choice in enumerate(settings.processes)
+        ]
+        backlogs = Backlogs(traffic, network)
+        self._health = Health(roster, network, self._coverage, backlogs.release_held)
+        self._go_live(bool(controls))
+        if settings.models_energy:
+            add_meters(roster, nodes, self._health.battery_empty)
+        tasks = self._listen(controls, backlogs)
+        self._set_dispatch(bool(controls))
+        self.ticks = Ticks(traffic.arrivals.undecided)
+        self.ticks.outside = self.control if is_outside else None
+        for control in controls:
+            control.start(self.ticks)
+        self.engine = Engine(clock, traffic.arrivals, traffic.records, self.ticks, network.medium)
+
+        self._observers = Observers(settings, network, tasks)
+        if pictures:
+            self._observers.pictures.append(Snapshots(settings, network, skies).tables)
+            if preset := self._preset:
+                self._observers.pictures.append(lambda: {"slots": preset.table()})
+
+    def _next_task(self) -> int:
+        traffic = self.traffic
+        return self.clock.now if traffic.records.live else traffic.arrivals.next
+
+    def _go_live(self, is_controlled: bool) -> None:
+        """Have the medium follow each upload, unless no uplink's rate can ever change."""
+        settings, network, medium = self._settings, self.network, self.network.medium
+        cells = [server.cell for server in network.servers if server.cell]
+        medium.asks_outside = "allocator" in self._external
+        for cell in cells if medium.asks_outside else ():
+            cell.use(agents.outside("allocator"))
+        changes = is_controlled or settings.can_fail or medium.propagation.steps
+        is_steady = self.traffic.dispatch.is_steady = not (changes or settings.satellites)
+        delivers = any(kind.deliver_to for kind in self._roster.kinds)
+        has_choice = any(
+            not node.is_edge or (len(node.links) > 1 and (node.placement or delivers))
+            for node in network.terminals
+        )
+        is_fixed = is_steady and all(cell.is_static for cell in cells) and not has_choice
+        medium.is_live = bool(cells) and not is_fixed
+        for node in network.terminals if medium.is_live else ():
+            assert node.radio
+            node.uplink.watch(node.radio)
+
+    def _listen(self, controls: list[Control], backlogs: Backlogs) -> TaskTable:
+        settings, roster, listeners = self._settings, self._roster, self.traffic.records.listeners
+        tasks = TaskTable(self.traffic, self.network, roster.kinds)
+        tasks.extras = ["energy_j"] * settings.models_energy + ["cost"] * bool(settings.objective)
+        if settings.objective:
+            listeners.append(Pricer(roster, settings.objective, self.network.nodes))
+        listeners += [tasks.keep_extras] if tasks.extras else []
+        listeners += [*roster.listeners, *(control.task_ended for control in controls)]
+        listeners += [backlogs.task_ended] if self.traffic.backlogs else []
+        return tasks
+
+    def _set_dispatch(self, is_controlled: bool) -> None:
+        settings, roster, dispatch = self._settings, self._roster, self.traffic.dispatch
+        has_choice = any(node.placement for node in self.traffic.nodes)
+        has_choice |= any(kind.form != "stages" for kind in roster.kinds)
+        dispatch.books = bool(has_choice or is_controlled or self._external or roster.has_plugins)
+        dispatch.foresees = dispatch.books or roster.ranks_tasks
+        dispatch.has_fixed_uplinks = dispatch.is_steady and not (
+            self.network.router.topology or self.network.medium.is_live
+        )
+        dispatch.aborts = settings.on_late == "abort"
+        dispatch.slot_interval = self.control.interval if self.control else 0
+        dispatch.asks_outside = "partitioner" in self._external
+
+    def start_processes(self, env: simpy.Environment) -> None:
+        from sim.world.processes import LiveNetwork
+
+        live = LiveNetwork(env, self._roster, self.network.nodes, self.traffic, self._health)
+        self.traffic.records.listeners.append(live.task_ended)
+        for process in self._processes:
+            live.start(process)
+
+    def result(self) -> Run:
+        if self._preset:
+            return self._observers.run(self._preset.metrics())
+        # Those in a span that coverage slept through are not known.
+        handovers = math.nan if self._coverage.has_slept else self._observers.window.handovers
+        return self._observers.run({"handovers": handovers})

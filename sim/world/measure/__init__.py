@@ -1,0 +1,1 @@
+"""Observers: what a run records, and the tables that it returns."""

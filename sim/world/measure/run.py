@@ -1,0 +1,86 @@
+"""What a run returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sim.scenario.schema import Settings
+from sim.world.measure.steps import StepLog
+from sim.world.measure.tasks import TaskTable
+from sim.world.measure.window import Window
+from sim.world.network.network import Network
+from sim.world.nodes.meter import USES
+
+_STEPS = pa.schema(
+    [
+        ("id", pa.int64()),
+        *((name, pa.string()) for name in ("node", "station", "to")),
+        *((name, pa.float64()) for name in ("bits", "queued_s", "start_s", "end_s")),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One replication of one sweep point."""
+
+    tasks: pa.Table
+    nodes: pa.Table
+    stations: pa.Table
+    metrics: dict[str, float]
+    pictures: dict[str, pa.Table]
+    steps: pa.Table | None = None
+
+
+class Observers:
+    """All that watches a run without changing it."""
+
+    def __init__(self, settings: Settings, network: Network, tasks: TaskTable) -> None:
+        self._settings, self._tasks = settings, tasks
+        self.window = Window(settings, network)
+        self.pictures: list[Callable[[], dict[str, pa.Table]]] = []
+        self._log = StepLog() if settings.record_steps else None
+        if self._log:
+            network.on_new_station = self._log.watch
+            self._log.watch(None, "propagation", network.in_flight)
+            for node in network.nodes:
+                self._log.watch(node, "processor", node.processor)
+            for node in network.terminals:
+                self._log.watch(node, "uplink", node.uplink)
+
+    def run(self, own_metrics: dict[str, float]) -> Run:
+        """`own_metrics` are those that depend on the kind of scenario."""
+        settings, window = self._settings, self.window
+        tasks = self._tasks.table(window.start)
+        finished = self._tasks.finished_between(window.start, window.end)
+        metrics = {"throughput_per_s": finished / (settings.duration - settings.warmup)}
+        metrics |= window.load_metrics(len(tasks)) | own_metrics
+        flight_j = 0.0
+        if settings.models_energy:
+            energy_j = window.energy_j()
+            flight_j = float(energy_j[:, USES.index("flight")].sum())
+            metrics["energy_j"] = float(energy_j.sum())
+            metrics["energy_per_task_j"] = _per_task(tasks, "energy_j", 0.0)
+        if settings.objective:
+            metrics["cost"] = _per_task(tasks, "cost", settings.objective.flight * flight_j)
+        pictures = {name: table for each in self.pictures for name, table in each().items()}
+        steps = _steps(self._log, tasks) if self._log else None
+        return Run(tasks, window.nodes(), window.stations.table(), metrics, pictures, steps)
+
+
+def _per_task(tasks: pa.Table, column: str, extra: float) -> float:
+    return (float(tasks[column].to_numpy().sum()) + extra) / len(tasks) if len(tasks) else math.nan
+
+
+def _steps(log: StepLog, tasks: pa.Table) -> pa.Table:
+    """Of the reported tasks, by task and then by time."""
+    columns = zip(*log.rows, strict=True) if log.rows else [()] * len(_STEPS)
+    arrays = [pa.array(c, f.type, from_pandas=True) for c, f in zip(columns, _STEPS, strict=True)]
+    steps = pa.table(arrays, schema=_STEPS)
+    steps = steps.filter(np.isin(steps["id"].to_numpy(), tasks["id"].to_numpy()))
+    return steps.sort_by([("id", "ascending"), ("queued_s", "ascending")])

@@ -1,0 +1,1 @@
+"""Links, the medium that sets their rates, and routes over them."""

@@ -1,0 +1,179 @@
+"""Which terminals can send to which servers: association, range and handover."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sim.core.clock import REFRESH
+from sim.core.step import NEVER, to_ns
+from sim.policy.builtin import BUILTIN
+from sim.policy.protocols import Association
+from sim.policy.views import AssociationView
+from sim.scenario.consistency import places
+from sim.world.network.geometry import (
+    Floats,
+    Indices,
+    distances,
+    positions_of,
+    squared_ground_distances,
+)
+from sim.world.network.network import Network
+from sim.world.nodes.node import Node
+from sim.world.policy import Policy
+from sim.world.roster import Roster
+
+_MANY_UPDATES = 100_000  # In a run with more, coverage sleeps while no task is near.
+_LEAD = 100  # Updates before the next task, in which hysteresis can settle.
+
+
+class Coverage:
+    """A terminal has a link to one UAV, and to every direct server in range."""
+
+    def __init__(self, roster: Roster, network: Network) -> None:
+        self._settings = settings = roster.settings
+        self.has_slept = False
+        self._network, self._clock = network, network.clock
+        self._terminals, self._uavs = network.terminals, network.uavs
+        self._direct = [node for node in network.servers if node.cell and node.kind != "uav"]
+        self._assigned = np.full(len(self._terminals), -1)
+        self._nearest = np.full(len(self._terminals), -1)
+        self._in_range = np.zeros((len(self._terminals), len(self._direct)), bool)
+        self._is_pending = self._has_results = False
+        self._interval, self._due = to_ns(settings.refresh.handover or settings.refresh.links), 0
+        self._next_task: Callable[[], int] | None = None
+        room = (places(settings, settings.uavs[uav.group]) for uav in self._uavs)
+        self._places = np.array([min(each, len(self._terminals)) for each in room], np.int64)
+
+        # Groups that name the same policy are associated together.
+        self._batches: dict[Policy[Association], list[int]] = {}
+        for name, group in settings.terminals.items():
+            rows = self._batches.setdefault(roster.of_group("association", group.policies), [])
+            rows += [terminal.index for terminal in network.members(name)]
+        for terminal in self._terminals if self._uavs or self._direct else ():
+            terminal.uplink.mark_gap(True)
+        self.update()
+
+    def follow_motion(self, next_task: Callable[[], int] | None) -> None:
+        """Update at each interval. `next_task` says when one can next be affected, if it can."""
+        settings, servers = self._settings, (*self._uavs, *self._direct)
+        if not (self._terminals and any(node.track for node in (*self._terminals, *servers))):
+            return
+        has_choice = max(len(self._uavs), len(self._direct)) > 1
+        has_choice |= any(policy.name not in BUILTIN["association"] for policy in self._batches)
+        if has_choice or any(server.range_m < math.inf for server in servers):
+            self._has_results = any(task.result for task in settings.tasks.values())
+            if to_ns(settings.duration) > _MANY_UPDATES * self._interval:
+                self._next_task = next_task
+            self._tick_at(self._interval)
+
+    def _tick_at(self, due: int) -> None:
+        self._due = due
+        self._clock.at(due, REFRESH, partial(self._tick, due))
+
+    def _tick(self, due: int) -> None:
+        if due != self._due:
+            return
+        self.update()
+        step, wake = self._interval, 0
+        if self._next_task:
+            task = self._next_task()
+            lead = self._network.interruption // step + 2
+            lead += _LEAD if self._settings.radio.handover.hysteresis else 0
+            wake = (task // step - lead) * step if task < NEVER else NEVER
+            self.has_slept |= wake > due + step
+        self._tick_at(max(due + step, wake))
+
+    def wake(self) -> None:
+        """A task has come that was not drawn ahead."""
+        if self._next_task and self._due > (due := self._clock.next_multiple(self._interval)):
+            self.update()
+            self._tick_at(due)
+
+    def update_soon(self) -> None:
+        """Once, after all of this instant's failures and repairs."""
+        if not self._is_pending:
+            self._is_pending = True
+            self._clock.at(self._clock.now, REFRESH, self._update_after_failures)
+
+    def _update_after_failures(self) -> None:
+        self._is_pending = False
+        self.update()
+        self._network.forwarder.review_soon()
+
+    def update(self) -> None:
+        if not (self._terminals and (self._uavs or self._direct)):
+            return
+        here = positions_of(self._terminals, self._clock.now_s)[:, None]
+        assigned, nearest, in_range = self._assigned, self._nearest, self._in_range
+        if self._uavs:
+            assigned = self._associate(self._distances(here, self._uavs))
+        if self._direct:
+            distances_m = self._distances(here, self._direct)
+            in_range = np.isfinite(distances_m)
+            nearest = np.where(in_range.any(axis=1), distances_m.argmin(axis=1), -1)
+        changed = assigned != self._assigned
+        if self._direct:
+            changed |= (nearest != self._nearest) | (in_range != self._in_range).any(axis=1)
+        self._assigned, self._nearest, self._in_range = assigned, nearest, in_range
+        rows = np.flatnonzero(changed)
+        for row, uav, direct in np.column_stack([rows, assigned[rows], nearest[rows]]).tolist():
+            servers = [self._uavs[uav]] if uav >= 0 else []
+            if direct >= 0:
+                servers.append(self._direct[direct])
+                servers += [self._direct[column] for column in np.flatnonzero(in_range[row])]
+            self._network.attach(self._terminals[row], servers)
+        if self._has_results:  # A downlink may have come or gone.
+            self._network.forwarder.review_soon()
+
+    def _distances(self, here: Floats, servers: list[Node]) -> Floats:
+        there = positions_of(servers, self._clock.now_s)
+        ground_squared = squared_ground_distances(here, there)
+        distances_m = distances(here, there, ground_squared)
+        for ours, theirs in self._network.joined_groups:
+            if ours in self._settings.terminals:
+                rows = [terminal.index for terminal in self._network.members(ours)]
+                columns = [k for k, server in enumerate(servers) if server.group == theirs]
+                distances_m[np.ix_(rows, columns)] = np.inf
+        if self._clock.now == 0:  # Someone to answer for those that start out of range.
+            columns = distances_m.argmin(axis=1).tolist()
+            for terminal, column in zip(self._terminals, columns, strict=True):
+                terminal.home = terminal.home or servers[column]
+        ranges_m = np.array([server.range_m for server in servers])
+        if np.isfinite(ranges_m).any():
+            distances_m[ground_squared > ranges_m**2] = np.inf
+        if down := [column for column, server in enumerate(servers) if server.down]:
+            distances_m[:, down] = np.inf
+        if down := [terminal.index for terminal in self._terminals if terminal.down]:
+            distances_m[down] = np.inf
+        return distances_m
+
+    def _associate(self, distances_m: Floats) -> Indices:
+        if hysteresis := self._settings.radio.handover.hysteresis:
+            attached = np.flatnonzero(self._assigned >= 0)
+            distances_m[attached, self._assigned[attached]] *= 10 ** (-hysteresis / 20)
+        assigned, room = np.empty_like(self._assigned), self._places
+        for policy, rows in self._batches.items():
+            chosen = slice(None) if len(rows) == len(distances_m) else rows
+            part = distances_m[chosen]
+            part.flags.writeable = False
+            view = AssociationView(part, room.copy(), self._assigned[chosen].copy())
+            assigned[chosen] = columns = _checked(policy, view, np.asarray(policy.decide(view)))
+            room = room - np.bincount(columns[columns >= 0], minlength=len(room))
+            if (room < 0).any():
+                raise policy.error(f"gave {self._uavs[room.argmin()].name} too many terminals")
+        return assigned
+
+
+def _checked(policy: Policy[Association], view: AssociationView, columns: Indices) -> Indices:
+    count, uavs = view.distances_m.shape
+    whole = columns.shape == (count,) and columns.dtype.kind in "iu"
+    if not (whole and ((columns >= -1) & (columns < uavs)).all()):
+        raise policy.error(f"must return {count} whole numbers from -1 to {uavs - 1}")
+    rows = np.flatnonzero(columns >= 0)
+    if not np.isfinite(view.distances_m[rows, columns[rows]]).all():
+        raise policy.error("gave a terminal a UAV that is down or out of range")
+    return columns.astype(np.int64)

@@ -1,0 +1,50 @@
+"""What the links of all cells share: the channel's models, and how long each value is held."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sim.core.step import NEVER, to_ns
+from sim.inputs.model import PluginChoice
+from sim.physics.motion import Position
+from sim.policy.protocols import Channel
+from sim.scenario.channels import FixedChannel, GeometricChannel, TraceChannel
+from sim.world.network.links import FixedLaw, Propagation, RateLaw, ShannonLaw, SnrLaw
+from sim.world.policy import Policy
+from sim.world.roster import Roster
+
+GainModel = Callable[[Position, Position], float]
+
+
+def gain_model(roster: Roster, channel: object) -> GainModel | None:
+    """None for a channel that does not depend on positions."""
+    if isinstance(channel, PluginChoice):
+        model: Policy[Channel] = roster.get("channel", channel)
+        return lambda sender, receiver: model.number(model.decide(sender, receiver), "a gain")
+    return channel.gain if isinstance(channel, GeometricChannel) else None
+
+
+def propagation_of(roster: Roster, is_moving: bool) -> Propagation:
+    spec = roster.settings.radio
+    channel, fading, blocking = spec.channel, spec.fading, spec.blocking
+    law: RateLaw = ShannonLaw(spec.noise.value, spec.noise.per_hz)
+    if isinstance(channel, FixedChannel):
+        law = FixedLaw(channel.rate or 0.0, channel.efficiency or 0.0)
+    elif isinstance(channel, TraceChannel):
+        law = FixedLaw(1.0, 0.0) if channel.quantity == "rate" else SnrLaw()
+    shared = Propagation(law, roster.stream)
+    shared.model = gain_model(roster, channel)
+    shared.trace = channel.value if isinstance(channel, TraceChannel) else None
+    if is_moving or shared.trace:
+        shared.path_step = to_ns(roster.settings.refresh.links)
+    if spec.shadowing:
+        shared.shadow = spec.shadowing.process(roster.stream("shadowing"))
+    if fading:
+        shared.fading_step = to_ns(fading.step_s)
+        shared.fading = fading.process
+    if blocking:
+        shared.blocking_step = to_ns(blocking.interval)
+        shared.blocking_chance = blocking.probability
+        shared.blocked_factor = 0.0 if blocking.loss is None else 10 ** (-blocking.loss / 10)
+    shared.steps = sorted({shared.path_step, shared.fading_step, shared.blocking_step} - {NEVER})
+    return shared

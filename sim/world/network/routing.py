@@ -1,0 +1,290 @@
+"""Routes over the links that exist now, worked out only when a task needs them."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Final, final
+
+from sim.core.step import NEVER
+from sim.world.network.links import Downlink, Link, Uplink
+from sim.world.network.medium import Dedicated
+from sim.world.network.radios import Radio, TurningRadio
+
+if TYPE_CHECKING:
+    from sim.core.station import Station
+    from sim.world.network.network import Network
+    from sim.world.network.topology import Topology
+    from sim.world.nodes.node import Node
+
+SERVERS: Final = ""
+"""In place of a group's name: all the nodes that compute for others."""
+_FEW_SERVERS: Final = 16
+
+
+@final
+class Route:
+    """A first link and the rest, with the stations on them and the time that they take."""
+
+    def __init__(self, seconds_per_bit: float, delay_s: float) -> None:
+        self.link: Link | None = None
+        self.rest: Route | None = None
+        self.hops: list[Station] = []
+        self.seconds_per_bit = seconds_per_bit
+        self.delay_s = delay_s
+
+    def time_s(self, bits: float) -> float:
+        return bits * self.seconds_per_bit + self.delay_s if bits else 0.0
+
+
+DIRECT: Final = Route(0.0, 0.0)
+NO_ROUTE: Final = Route(math.inf, math.inf)
+
+
+@final
+class Router:
+    """Routes are held for `step`. Trees list each node's neighbour on the way, or below 0 none."""
+
+    def __init__(self, network: Network) -> None:
+        self.topology: Topology | None = None
+        self.bands: list[Dedicated] = []
+        self.step = NEVER
+        self.downlink_rate_bps = self.downlink_power_w = 0.0
+        self._network = network
+        self._nodes = network.nodes
+        self._valid_until = 0
+        self._toward: dict[Node, list[int]] = {}
+        self._from: dict[Node, list[int]] = {}
+        self._nearest: dict[str, list[int]] = {}
+        self._nearest_other: dict[int, Node | None] = {}
+        self._routes: dict[int, Route] = {}
+        self._expected: dict[int, Route] = {}
+        self._links: dict[int, Link] = {}
+        self._downlinks: dict[int, Downlink] = {}
+        self._radios: dict[object, list[Radio]] = {}
+
+    def invalidate(self) -> None:
+        """A node has failed or returned, or one that routes may pass has changed cell."""
+        self._valid_until = 0
+        self._network.forwarder.review_soon()
+
+    def _current(self) -> Topology | None:
+        now = int(self._network.clock.now)
+        if now >= self._valid_until and self.topology is not None:
+            start = now - now % self.step
+            self._valid_until = start + self.step
+            self._toward, self._from, self._nearest, self._nearest_other = {}, {}, {}, {}
+            self._routes, self._expected = {}, {}
+            self.topology.refresh(start / 1e9)
+        return self.topology
+
+    def _pair(self, one: Node, other: Node) -> int:
+        return one.number * len(self._nodes) + other.number
+
+    # Finding the way.
+
+    def next_link(self, node: Node, target: Node) -> Link | None:
+        """The first link of the quickest route."""
+        if node.is_edge:
+            return node.link_toward(target)
+        return self.route(node, target).link
+
+    def route(self, node: Node, target: Node) -> Route:
+        """The one that a transfer would take now, from a node that is not an edge."""
+        if node is target:
+            return DIRECT
+        route = NO_ROUTE
+        if not target.is_edge:
+            route = self._by_tree(node, target)
+        elif node not in target.links and target.serving is not None:
+            gateway = target.serving
+            route = self._followed_by(self._by_tree(node, gateway), self._downlink(gateway, target))
+        # A cell still reaches a terminal in its range that has moved to another.
+        if route is NO_ROUTE and self._covers(node, target):
+            return self._before(self._downlink(node, target), DIRECT)
+        return route
+
+    def whole_route(self, node: Node, target: Node) -> Route:
+        """From any node."""
+        if not node.is_edge:
+            return self.route(node, target)
+        link = node.link_toward(target)
+        return NO_ROUTE if link is None else self._before(link, self.route(link.receiver, target))
+
+    def _by_tree(self, node: Node, target: Node) -> Route:
+        topology = self._current()
+        if topology is None:
+            return NO_ROUTE
+        route = self._routes.get(self._pair(node, target))
+        if route is None:
+            tree, path = self._tree_toward(topology, target), [node]
+            while path[-1] is not target and (ahead := tree[path[-1].number]) >= 0:
+                path.append(self._nodes[ahead])
+            route = self._along(path) if path[-1] is target else NO_ROUTE
+            self._routes[self._pair(node, target)] = route
+        return route
+
+    def expected(self, node: Node, server: Node) -> Route:
+        """As `route`, but for ties. Among many servers, one search from the node serves all."""
+        topology = self._current()
+        if topology is None or node is server or len(self._network.computers) <= _FEW_SERVERS:
+            return self.route(node, server)
+        route = self._expected.get(self._pair(node, server))
+        if route is None:
+            tree, path = self._tree_from(topology, node), [server]
+            while path[-1] is not node and (behind := tree[path[-1].number]) >= 0:
+                path.append(self._nodes[behind])
+            route = self._along(path[::-1]) if path[-1] is node else NO_ROUTE
+            self._expected[self._pair(node, server)] = route
+        return route
+
+    def connects(self, node: Node, server: Node) -> bool:
+        topology = self._current()
+        if topology is None or node is server:
+            return node is server
+        if len(self._network.computers) <= _FEW_SERVERS:
+            return self._tree_toward(topology, server)[node.number] >= 0
+        return self._tree_from(topology, node)[server.number] >= 0
+
+    def nearest(self, node: Node, group: str) -> Node | None:
+        """The member of a group that is up and has the quickest route from `node`."""
+        if node.is_edge and node.group != group:
+            linked = [server for server in node.links if server.group == group]
+            if linked or node.serving is None:
+                return linked[0] if linked else None
+            node = node.serving
+        if not node.down and (node.group == group or (group == SERVERS and node.serves)):
+            return node
+        topology = self._current()
+        if topology is None:
+            return None
+        if group not in self._nearest:
+            self._nearest[group] = topology.nearest(self._network.members(group))
+        found = self._nearest[group][node.number]
+        return self._nodes[found] if found >= 0 else None
+
+    def nearest_server(self, node: Node, but: Node) -> Node | None:
+        found, topology = self.nearest(node, SERVERS), self.topology
+        if found is not but:
+            return found
+        if topology is None:
+            return None
+        self._current()
+        if (pair := self._pair(node, but)) not in self._nearest_other:
+            others = [server for server in self._network.computers if server is not but]
+            self._nearest_other[pair] = topology.nearest_to(node, others)
+        return self._nearest_other[pair]
+
+    def _tree_toward(self, topology: Topology, target: Node) -> list[int]:
+        if target not in self._toward:
+            self._toward[target] = topology.toward(target)
+        return self._toward[target]
+
+    def _tree_from(self, topology: Topology, node: Node) -> list[int]:
+        if node not in self._from:
+            self._from[node] = topology.away_from(node)
+        return self._from[node]
+
+    # From nodes to links and radios.
+
+    def _along(self, path: list[Node]) -> Route:
+        route = DIRECT
+        for index in range(len(path) - 1, 0, -1):
+            route = self._before(self._link(path[index - 1], path[index]), route)
+        return route
+
+    def _before(self, link: Link, rest: Route) -> Route:
+        rate_bps = link.expected_rate_bps()
+        per_bit = 1 / rate_bps if rate_bps else math.inf
+        route = Route(per_bit + rest.seconds_per_bit, max(link.delay_s, 0.0) + rest.delay_s)
+        route.link, route.rest = link, rest
+        route.hops = [self.radio_for(link).station, *rest.hops]
+        return route
+
+    def _followed_by(self, route: Route, last: Link) -> Route:
+        if route.link is None or route.rest is None:
+            return self._before(last, DIRECT) if route is DIRECT else NO_ROUTE
+        return self._before(route.link, self._followed_by(route.rest, last))
+
+    def _link(self, sender: Node, receiver: Node) -> Link:
+        assert self.topology is not None
+        entry, rate_bps, delay_s = self.topology.edge(sender, receiver)
+        if entry < 0:
+            return sender.links.get(receiver) or self._downlink(sender, receiver)
+        link = self._links.get(self._pair(sender, receiver))
+        if link is None:
+            link = self._links[self._pair(sender, receiver)] = Link(
+                sender, receiver, self.bands[entry]
+            )
+        link.own_rate_bps, link.delay_s = rate_bps, delay_s
+        return link
+
+    def retune(self, link: Link) -> bool:
+        """Bring a link that is in use up to date. Returns whether it still exists."""
+        if isinstance(link, Downlink):
+            return self._covers(link.sender, link.receiver)
+        topology = self._current()
+        assert topology is not None
+        _, rate_bps, delay_s = topology.edge(link.sender, link.receiver)
+        if rate_bps:
+            link.own_rate_bps, link.delay_s = rate_bps, delay_s
+        return rate_bps > 0
+
+    def _covers(self, node: Node, terminal: Node) -> bool:
+        if node.cell is None or terminal.radio is None or node.down or terminal.down:
+            return False
+        if node in terminal.links:
+            return True
+        if not self._network.may_share_cell(terminal, node):
+            return False
+        (x, y, _), (other_x, other_y, _) = node.position, terminal.position
+        return math.hypot(x - other_x, y - other_y) <= node.range_m
+
+    def _downlink(self, server: Node, terminal: Node) -> Downlink:
+        link, cell = self._downlinks.get(self._pair(server, terminal)), server.cell
+        if link is None:
+            assert cell is not None
+            mirror = Uplink(terminal, cell, self._network.medium.propagation)
+            link = Downlink(mirror, cell.downlinks, self.downlink_rate_bps)
+            self._downlinks[self._pair(server, terminal)] = link
+        return link
+
+    def radio_for(self, link: Link) -> Radio:
+        """Of the radios that could send on it, the one with the shortest queue."""
+        sender, band = link.sender, link.band
+        if isinstance(link, Uplink):
+            assert sender.radio is not None
+            return sender.radio
+        count = 0
+        if isinstance(band, Dedicated):
+            skyward = link.receiver.kind == "satellite" and sender.kind != "satellite"
+            count = int(skyward) if band.radios is None else band.radios
+        key: object = (sender, band) if count else link
+        radios = self._radios.get(key)
+        if radios is None:
+            radios = self._radios[key] = [self._new_radio(link, count) for _ in range(count or 1)]
+        best = radios[0]
+        for radio in radios:
+            if _length(radio.station) < _length(best.station):
+                best = radio
+        if not best.station.in_service:
+            best.link = link
+        return best
+
+    def _new_radio(self, link: Link, turns: int) -> Radio:
+        sender, band = link.sender, link.band
+        if isinstance(band, Dedicated):
+            make = TurningRadio if turns else Radio
+            radio = make(sender, band.name, sender.link_rules, band.power_w)
+        else:
+            radio = Radio(sender, "downlink", sender.link_rules, self.downlink_power_w)
+        radio.link, radio.serial = link, len(self._radios)
+        radio.station.watch(radio)
+        sender.radios.append(radio)
+        if sender.meter is not None and radio.power_w():
+            sender.meter.watch(radio.station, radio)
+        self._network.adopt(sender, radio.name, radio.station)
+        return radio
+
+
+def _length(station: Station) -> int:
+    return station.queue_length + station.in_service

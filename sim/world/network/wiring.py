@@ -1,0 +1,55 @@
+"""Joining a scenario's nodes into a network."""
+
+from __future__ import annotations
+
+from sim.core.clock import Clock
+from sim.core.step import to_ns
+from sim.physics.orbit import Constellation
+from sim.scenario.consistency import subchannels
+from sim.scenario.nodes import AccessGroup
+from sim.world.network.medium import Cell, Dedicated, Medium
+from sim.world.network.network import Network
+from sim.world.network.propagation import propagation_of
+from sim.world.nodes.node import Node
+from sim.world.roster import Roster
+
+
+def make_network(
+    roster: Roster, clock: Clock, nodes: list[Node], constellations: dict[str, Constellation]
+) -> Network:
+    settings, radio = roster.settings, roster.settings.radio
+    medium = Medium(clock, propagation_of(roster, any(node.track for node in nodes)))
+    network = Network(clock, nodes, medium)
+    network.interruption = to_ns(radio.handover.interruption)
+    network.transfer_rule = radio.handover.transfer
+    for name, spec in settings.access_groups().items():
+        _add_cells(roster, medium, network.members(name), spec)
+
+    passable = settings.passable_terminals()
+    for node in network.terminals:
+        node.is_edge = node.group not in passable
+    router = network.router
+    router.downlink_rate_bps = radio.downlink.rate or 0.0
+    router.downlink_power_w = radio.downlink.power
+    router.bands = [
+        Dedicated(medium, name, link.power, 0 if link.radios == "each" else link.radios)
+        for name, link in settings.links.items()
+    ]
+    network.joined_groups = settings.joined_groups()
+    network.reachable_groups = settings.reachable_groups()
+    if settings.links or passable:
+        from sim.world.network.topology import Topology  # Only then is SciPy's import paid for.
+
+        router.topology = Topology(roster, network, constellations)
+        moves = constellations or any(node.track for node in nodes if not node.is_edge)
+        if moves or (passable and medium.propagation.steps):
+            router.step = to_ns(settings.refresh.routes)
+    return network
+
+
+def _add_cells(roster: Roster, medium: Medium, members: list[Node], spec: AccessGroup) -> None:
+    allocator = roster.of_group("allocator", spec.policies)
+    for server in members:
+        server.cell = cell = Cell(medium, server, spec.bandwidth, allocator)
+        cell.subchannels = subchannels(roster.settings, spec)
+        cell.subchannel_share = (roster.settings.radio.subchannel or 0.0) / spec.bandwidth

@@ -1,0 +1,1 @@
+"""Nodes: where they are, what they draw, and when they are down."""

@@ -1,0 +1,83 @@
+"""Nodes that go down and come back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sim.core.clock import FAILURE, LAST
+from sim.core.outcomes import LOST_BATTERY, LOST_OUTAGE
+from sim.core.step import to_ns
+from sim.scenario.energy import Failures
+from sim.world.network.coverage import Coverage
+from sim.world.network.network import Network
+from sim.world.nodes.node import Node
+from sim.world.nodes.steering import Steered
+from sim.world.roster import Roster
+
+
+class Health:
+    """A node is down while any outage lasts, and for good once its battery is empty."""
+
+    def __init__(
+        self, roster: Roster, network: Network, coverage: Coverage, on_repair: Callable[[], None]
+    ) -> None:
+        self._network, self._coverage, self._on_repair = network, coverage, on_repair
+        self._clock = clock = network.clock
+        self._outages: Counter[Node] = Counter()
+        failing = {name for _, name, group in roster.settings.groups() if group.can_fail}
+        for node in (node for node in network.nodes if node.group in failing) if failing else ():
+            for outage in node.spec.outages:
+                if outage.members is None or node.member in outage.members:
+                    start = to_ns(outage.start)
+                    clock.at(start, FAILURE, partial(self.count_outage, node, +1))
+                    if outage.duration:
+                        end = start + to_ns(outage.duration)
+                        # Scheduled late, so that an outage that starts as this ends comes first.
+                        repair = partial(self.count_outage, node, -1)
+                        clock.at(start, FAILURE, partial(clock.at, end, FAILURE, repair))
+            if node.spec.failures:
+                self._alternate(node, node.spec.failures, roster.stream("failures", node.name), +1)
+
+    def _alternate(self, node: Node, spec: Failures, rng: np.random.Generator, step: int) -> None:
+        def change() -> None:
+            self.count_outage(node, step)
+            self._alternate(node, spec, rng, -step)
+
+        span = to_ns(rng.exponential(spec.mean_up if step > 0 else spec.mean_down))
+        self._clock.at(self._clock.now + span, FAILURE, change)
+
+    def count_outage(self, node: Node, step: int) -> None:
+        """One begins, with a `step` of 1, or ends, with -1."""
+        self._outages[node] += step
+        self._set(node, LOST_OUTAGE if self._outages[node] else 0)
+
+    def battery_empty(self, node: Node) -> None:
+        self._set(node, LOST_BATTERY)
+
+    def _set(self, node: Node, down: int) -> None:
+        if node.down in (down, LOST_BATTERY):
+            return
+        if node.meter:
+            node.meter.settle()
+        node.down = down
+        if down and isinstance(node.track, Steered):
+            node.track.halt(self._clock.now_s)
+            if node.meter:
+                node.meter.fly()
+        for station in node.stations():
+            station.close(down)
+        # What was being sent to it is lost with it.
+        for link in list(node.cell.senders) if node.cell and down else ():
+            for step in link.sender.uplink.serving:
+                link.sender.uplink.cancel(step, down)
+        if not node.is_edge:
+            self._network.router.invalidate()
+        if node.meter:
+            node.meter.watch_battery()
+        self._coverage.update_soon()
+        if not down:
+            self._clock.at(self._clock.now, LAST, self._on_repair)

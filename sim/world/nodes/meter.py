@@ -1,0 +1,156 @@
+"""Energy for each node and task, and batteries that run out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, final
+
+from sim.core.clock import FAILURE, REFRESH
+from sim.core.station import Station, Watcher
+from sim.core.step import NEVER, Step, to_ns
+from sim.world.workload.task import task_of
+
+if TYPE_CHECKING:
+    from sim.world.network.radios import Radio
+    from sim.world.nodes.node import Node
+
+USES: Final = ("compute", "send", "flight", "idle")
+# Assumed: the drift of a logged fix on the ground, in m and m/s.
+_GROUND_M: Final = 0.5
+_RESTING_SPEED: Final = 0.5
+
+
+@final
+class _Load(Watcher):
+    """One station's draw. A running total for each task in service keeps this O(1) an event."""
+
+    def __init__(self, meter: Meter, station: Station, radio: Radio | None) -> None:
+        self.meter, self.station, self.radio = meter, station, radio
+        self.watts = 0.0
+        self.tasks = 0
+        self.task_j = 0.0
+
+    def started(self, step: Step) -> None:
+        self.rate_changed()
+        task_of(step).energy_j -= self.task_j
+
+    def stopped(self, step: Step) -> None:
+        self.rate_changed()
+        task_of(step).energy_j += self.task_j
+
+    def rate_changed(self) -> None:
+        station, radio = self.station, self.radio
+        tasks, watts = int(station.in_service), 0.0
+        if tasks and station.rate:
+            each_w = self.meter.compute_w() if radio is None else radio.power_w()
+            watts = station.busy_workers * each_w
+        if tasks == self.tasks and watts == self.watts:  # As when only a link's rate changes.
+            return
+        self.meter.settle()
+        self.tasks = tasks
+        if watts != self.watts:
+            self.watts = watts
+            self.meter.recount()
+
+
+@final
+class Meter:
+    """Integrates a node's power, which is constant between events and 0 while it is down."""
+
+    def __init__(
+        self, node: Node, idle_w: float, battery_j: float, on_empty: Callable[[Node], None]
+    ) -> None:
+        self.battery_j = battery_j
+        self._node = node
+        self._clock = node.clock
+        self._on_empty = on_empty
+        self._loads: list[_Load] = []
+        self._watts = 0.0, 0.0, 0.0, idle_w  # By use, while it is up.
+        self._spent_j = 0.0, 0.0, 0.0, 0.0
+        self._since = 0
+        self._next_check = self._next_leg = NEVER
+        self._known_hz, self._known_w = -1.0, 0.0
+
+    def watch(self, station: Station, radio: Radio | None) -> None:
+        """A radio's station, or with None, the processor."""
+        self._loads.append(_Load(self, station, radio))
+        station.watch(self._loads[-1])
+
+    def compute_w(self) -> float:
+        if (frequency_hz := self._node.frequency_hz) != self._known_hz:
+            self._known_hz, self._known_w = frequency_hz, self._node.compute_w(frequency_hz)
+        return self._known_w
+
+    def recount(self) -> None:
+        """A load's draw has changed."""
+        compute_w = send_w = 0.0
+        for load in self._loads:
+            if load.radio is None:
+                compute_w += load.watts
+            else:
+                send_w += load.watts
+        self._watts = compute_w, send_w, self._watts[2], self._watts[3]
+        self.watch_battery()
+
+    def spent_j(self) -> tuple[float, float, float, float]:
+        """By use. Reading changes nothing, so that looking cannot alter a result's rounding."""
+        span_s = 0.0 if self._node.down else float(self._clock.now - self._since) / 1e9
+        (a_j, b_j, c_j, d_j), (a_w, b_w, c_w, d_w) = self._spent_j, self._watts
+        return a_j + a_w * span_s, b_j + b_w * span_s, c_j + c_w * span_s, d_j + d_w * span_s
+
+    def total_j(self) -> float:
+        return _sum(self.spent_j())
+
+    def settle(self) -> None:
+        """Call before the power changes."""
+        if span_s := float(self._clock.now - self._since) / 1e9:
+            self._spent_j = self.spent_j()
+            self._since = self._clock.now
+            for load in self._loads:
+                if load.watts:
+                    load.task_j += load.watts * span_s / load.tasks
+
+    def fly(self) -> None:
+        """Take the flight power from the present speed, and again whenever that changes."""
+        node, now, now_s = self._node, int(self._clock.now), self._clock.now_s
+        self.settle()
+        speed = 0.0 if node.track is None else node.track.speed(now_s)
+        change_s = math.inf if node.track is None else node.track.next_change_s(now_s)
+        flight_w = 0.0 if _has_landed(node, speed, change_s) else node.flight_w(speed)
+        self._watts = self._watts[0], self._watts[1], flight_w, self._watts[3]
+        self.watch_battery()
+        if change_s < 4e9 and (due := max(math.ceil(change_s * 1e9), now + 1)) != self._next_leg:
+            self._next_leg = due
+            self._clock.at(due, REFRESH, self.fly)
+
+    def watch_battery(self) -> None:
+        """Look again when the battery would be empty, unless a look is due sooner."""
+        if self.battery_j and (due := self._empty_at()) < self._next_check:
+            self._next_check = due
+            self._clock.at(due, FAILURE, self._check)
+
+    def _empty_at(self) -> int:
+        watts = 0.0 if self._node.down else _sum(self._watts)
+        left_j = max(self.battery_j - _sum(self._spent_j), 0.0)
+        return max(self._since + to_ns(left_j / watts), int(self._clock.now)) if watts else NEVER
+
+    def _check(self) -> None:
+        if self._clock.now != self._next_check:
+            return
+        self._next_check = NEVER
+        if self._empty_at() <= self._clock.now:
+            self._on_empty(self._node)
+        else:
+            self.watch_battery()
+
+
+def _sum(uses: tuple[float, float, float, float]) -> float:
+    return uses[0] + uses[1] + uses[2] + uses[3]
+
+
+def _has_landed(node: Node, speed: float, until_s: float) -> bool:
+    """Whether it rests on the ground for the whole of its present leg."""
+    if speed > _RESTING_SPEED or node.position[2] > _GROUND_M:
+        return False
+    return until_s == math.inf or node.position_at(until_s)[2] <= _GROUND_M

@@ -1,0 +1,51 @@
+"""The track of a UAV that a policy flies."""
+
+import math
+
+from sim.physics.motion import Polyline, Position
+
+Bounds = tuple[float, float, float, float]
+"""West, east, south and north."""
+
+
+class Steered(Polyline):
+    """Level legs, one for each tick, that stop at the bounds. After the last it hovers."""
+
+    def __init__(self, start: Position, bounds: Bounds) -> None:
+        self.velocity = (0.0, 0.0)
+        self._bounds = bounds
+        self._columns = [0.0], [start[0]], [start[1]], [start[2]]
+        self._last_s, self._last = 0.0, start
+        super().__init__(self._columns[0], self._columns[1], self._columns[2], self._columns[3])
+
+    def position(self, t_s: float) -> Position:
+        # Each tick asks for the end of the last leg, which needs no search.
+        return self._last if t_s >= self._last_s else super().position(t_s)
+
+    def fly_until(self, end_s: float) -> None:
+        """Add a leg at the present velocity, from the end of the last one."""
+        times_s, xs, ys, zs = self._columns
+        last_s, (x, y, z) = self._last_s, self._last
+        (west, east, south, north), span_s = self._bounds, end_s - last_s
+        to_x, to_y = x + self.velocity[0] * span_s, y + self.velocity[1] * span_s
+        times_s.append(end_s)
+        xs.append(west if to_x < west else east if to_x > east else to_x)
+        ys.append(south if to_y < south else north if to_y > north else to_y)
+        zs.append(z)
+        self._last_s, self._last = end_s, (xs[-1], ys[-1], z)
+        self._enter(len(times_s) - 1, last_s, end_s)
+
+    def halt(self, t_s: float) -> None:
+        """Cut the last leg short, and stay there for the rest of it."""
+        if t_s >= self._last_s:
+            return
+        end_s, here, velocity = self._last_s, self.position(t_s), self.velocity
+        times_s, xs, ys, zs = self._columns
+        times_s[-1], (xs[-1], ys[-1], zs[-1]) = t_s, here
+        self._last_s, self._last, self.velocity = t_s, here, (0.0, 0.0)
+        self.fly_until(end_s)
+        self.velocity = velocity
+
+    def next_change_s(self, t_s: float) -> float:
+        """Never by itself: whoever steers it also tells its meter."""
+        return math.inf

@@ -1,0 +1,105 @@
+"""Stations under a scenario's rules, and the discipline that each form of scheduler needs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast, final
+
+from sim.core.ledger import Ledger
+from sim.core.queues import Queue, Ranked
+from sim.core.sharing import SharedStation
+from sim.core.station import Station
+from sim.core.step import Step
+from sim.policy.waiting import Waiting
+
+if TYPE_CHECKING:
+    from mypy_extensions import i64
+
+    from sim.core.clock import Clock
+    from sim.policy.protocols import FixedOrder, Scheduler
+    from sim.policy.views import TaskView
+    from sim.world.policy import Policy
+
+
+@final
+class QueueRules:
+    """What a group's stations of one sort have in common."""
+
+    def __init__(self, scheduler: Policy[Any], capacity: int | None, drops_late: bool) -> None:
+        self.scheduler = scheduler
+        self._capacity = capacity
+        self._drops_late = drops_late
+        self._own = getattr(scheduler.decide, "discipline", None)
+        self._rank = getattr(scheduler.decide, "rank", False)
+
+    def processor(self, clock: Clock, workers: float, is_shared: bool) -> Station:
+        ledger = Ledger(self.scheduler.class_ranks)
+        if is_shared:
+            return self.govern(SharedStation(clock, workers, ledger))
+        return self.govern(Station(clock, workers, 1.0, ledger))
+
+    def govern(self, station: Station) -> Station:
+        station.limit(self._capacity, self._drops_late)
+        if self._own is not None:
+            station.queue = self._own(station)
+        elif self._rank is False:
+            station.queue = Chosen(station, self.scheduler)
+        elif self._rank is not None:
+            station.queue = ByRank(self.scheduler)
+        return station
+
+
+@final
+class ByRank(Ranked):
+    """For a scheduler with a fixed order."""
+
+    def __init__(self, scheduler: Policy[FixedOrder]) -> None:
+        super().__init__()
+        self._scheduler = scheduler
+        self._rank = scheduler.decide.rank
+
+    def rank(self, step: Step) -> object:
+        rank: object = self._rank(cast("TaskView", step))
+        if rank is None or rank != rank:
+            raise self._scheduler.error(f"ranked a task as {rank}")
+        return rank
+
+
+@final
+class Chosen(Queue):
+    """For a scheduler that sees the whole queue at each pick."""
+
+    def __init__(self, station: Station, scheduler: Policy[Scheduler]) -> None:
+        super().__init__()
+        self._scheduler = scheduler
+        self._view = view = Waiting(station)
+        self._waiting = cast(list[Step], view)
+        self._columns: dict[str, Any] = view.columns
+
+    def push(self, step: Step) -> None:
+        self._waiting.append(step)
+        if len(self._columns):
+            for name, column in self._columns.items():
+                column.append(getattr(step, name))
+
+    def pop(self, now: i64) -> Step:
+        if len(self._waiting) == 1:
+            self._columns.clear()
+            return self._take(0)
+        answer: object = self._scheduler.decide(self._view, float(now) / 1e9)
+        try:
+            return self._take(cast(list[object], self._waiting).index(answer))
+        except ValueError:
+            cause = f"must return one of the waiting tasks, not {answer!r}"
+            raise self._scheduler.error(cause) from None
+
+    def _take(self, index: int) -> Step:
+        if len(self._columns):
+            for column in self._columns.values():
+                del column[index]
+        return self._waiting.pop(index)
+
+    def discard(self, step: Step) -> None:
+        self._take(self._waiting.index(step))
+
+    def steps(self) -> list[Step]:
+        return list(self._waiting)

@@ -1,0 +1,157 @@
+"""What a task would take at each cut, on one server."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, final
+
+if TYPE_CHECKING:
+    from sim.core.plan import Plan
+    from sim.core.station import Station
+    from sim.core.step import Step
+    from sim.world.network.routing import Route
+    from sim.world.nodes.node import Node
+    from sim.world.workload.kind import Kind, Sizes
+
+
+@final
+class Return:
+    """A result's way from where its task ends to where it is wanted."""
+
+    def __init__(self, target: Node, route: Route, bits: float) -> None:
+        self.target, self.route, self.bits = target, route, bits
+        self.time_s = route.time_s(bits)
+
+
+@final
+class Options:
+    """See `sim.policy.views.OptionsView`. An infinite `rate_bps` means that no uplink is used."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        sizes: Sizes,
+        node: Node,
+        server: Node | None,
+        rate_bps: float,
+        route: Route,
+    ) -> None:
+        self.kind, self.node, self.server = kind, node, server
+        self.rate_bps, self.route = rate_bps, route
+        self.own_rate = node.processor.rate
+        self.server_rate = 1.0 if server is None else server.processor.rate
+        self.terminal_work, self.upload_bits, self.server_work = kind.work(sizes, node, server)
+        self.last_cut = len(self.upload_bits) - 1
+        self.terminal_s = _at_rate(self.terminal_work, self.own_rate)
+        self.upload_s = _at_rate(self.upload_bits, rate_bps)
+        self.relay_s = [route.time_s(bits) for bits in self.upload_bits]
+        self.server_s = _at_rate(self.server_work, self.server_rate)
+        self.total_s = [
+            self.terminal_s[cut] + self.upload_s[cut] + self.relay_s[cut] + self.server_s[cut]
+            for cut in range(self.last_cut + 1)
+        ]
+        self.from_server: Return | None = None
+        self.from_node: Return | None = None
+        self.plans: list[Plan | None] | None = None  # By cut, if like tasks can share them.
+        self._contenders: list[int] | None = None
+
+    def add_returns(self, from_server: Return | None, from_node: Return | None) -> None:
+        self.from_server, self.from_node = from_server, from_node
+        for cut, result_s in enumerate(self.result_s):
+            self.total_s[cut] += result_s
+
+    def is_remote(self, cut: int) -> bool:
+        return self.upload_bits[cut] > 0 or self.server_work[cut] > 0
+
+    def return_at(self, cut: int) -> Return | None:
+        return self.from_server if self.is_remote(cut) else self.from_node
+
+    @property
+    def result_s(self) -> list[float]:
+        returns = [self.return_at(cut) for cut in range(self.last_cut + 1)]
+        return [0.0 if back is None else back.time_s for back in returns]
+
+    @property
+    def hops(self) -> list[Station]:
+        return self.route.hops
+
+    @property
+    def contenders(self) -> list[int]:
+        if self._contenders is None:
+            best = [-1] * 8
+            for cut, time_s in enumerate(self.total_s):
+                used = 4 * (self.terminal_work[cut] > 0) + 2 * (self.upload_bits[cut] > 0)
+                used += self.server_work[cut] > 0
+                if best[used] < 0 or time_s < self.total_s[best[used]]:
+                    best[used] = cut
+            self._contenders = sorted([cut for cut in best if cut >= 0])
+        return self._contenders
+
+    # With the waits that the present backlogs imply.
+
+    def _waits_s(self, task: Step) -> tuple[float, float, float]:
+        """On its own node, on the links and on the server."""
+        link_s = self.node.uplink.wait_s(task) if self.rate_bps < math.inf else 0.0
+        for hop in self.route.hops:
+            link_s += hop.wait_s(task)
+        server_s = 0.0 if self.server is None else self.server.processor.wait_s(task)
+        return self.node.processor.wait_s(task), link_s, server_s
+
+    def _return_wait_s(self, task: Step, cut: int) -> float:
+        wait_s, back = 0.0, self.return_at(cut)
+        if back is not None:
+            for hop in back.route.hops:
+                wait_s += hop.wait_s(task)
+        return wait_s
+
+    def _finish_s(self, task: Step, cut: int, waits_s: tuple[float, float, float]) -> float:
+        time_s = self.total_s[cut]
+        if self.terminal_s[cut]:
+            time_s += waits_s[0]
+        if self.upload_bits[cut]:
+            time_s += waits_s[1]
+        if self.server_s[cut]:
+            time_s += waits_s[2]
+        if self.from_server is not None or self.from_node is not None:
+            time_s += self._return_wait_s(task, cut)
+        return time_s
+
+    def finish_s(self, task: Step) -> list[float]:
+        waits_s = self._waits_s(task)
+        return [self._finish_s(task, cut, waits_s) for cut in range(self.last_cut + 1)]
+
+    def earliest(self, task: Step | None) -> tuple[float, float]:
+        waits_s = (0.0, 0.0, 0.0) if task is None else self._waits_s(task)
+        if self.kind.divisible:
+            here_s, there_s = waits_s[0], waits_s[1] + waits_s[2]
+            if task is not None:
+                here_s += self._return_wait_s(task, 1)
+                there_s += self._return_wait_s(task, 0)
+            return _balance(here_s, self.total_s[1], there_s, self.total_s[0])
+        best, best_s = -1, math.inf
+        for cut in self.contenders:
+            time_s = self.total_s[cut] if task is None else self._finish_s(task, cut, waits_s)
+            if best < 0 or time_s < best_s:
+                best, best_s = cut, time_s
+        return float(best), best_s
+
+
+def _at_rate(work: list[float], rate: float) -> list[float]:
+    if rate == 1.0:
+        return work
+    if rate:
+        return [amount / rate for amount in work]
+    return [math.inf if amount else 0.0 for amount in work]
+
+
+def _balance(
+    local_wait_s: float, local_s: float, remote_wait_s: float, remote_s: float
+) -> tuple[float, float]:
+    """The fraction to keep so that both parts end together, and when they do."""
+    all_local_s, all_remote_s = local_wait_s + local_s, remote_wait_s + remote_s
+    if all_local_s <= remote_wait_s or all_remote_s == math.inf:
+        return 1.0, all_local_s
+    if all_remote_s <= local_wait_s or all_local_s == math.inf:
+        return 0.0, all_remote_s
+    kept = (all_remote_s - local_wait_s) / (local_s + remote_s)
+    return kept, local_wait_s + kept * local_s

@@ -1,0 +1,104 @@
+"""A task as the world and its policies know it. `sim.policy.views.TaskView` is their part."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast, final
+
+from sim.core import step as core
+from sim.core.outcomes import STATUS_AND_CAUSE
+
+if TYPE_CHECKING:
+    from sim.world.nodes.node import Node
+    from sim.world.workload.dispatch import TaskSource
+    from sim.world.workload.kind import Kind, Sizes, Work
+    from sim.world.workload.options import Options
+
+
+@final
+class Task(core.Task):
+    options: Options
+    follows: bool = True  # It runs wherever its upload is received, or nearest to there.
+    unplaced: bool = False  # It has had no route to its server, which is then chosen again.
+    held_at: Node | None = None  # The node from which it is being placed again.
+    energy_j: float = 0.0
+    cost: float = 0.0
+
+    def branch(self) -> core.Step:
+        branch = Branch(self.source, self.number, self.arrival, self.deadline)
+        branch.whole = self
+        return branch
+
+    @property
+    def origin(self) -> TaskSource:
+        return cast("TaskSource", self.source)
+
+    @property
+    def terminal(self) -> Node:
+        return self.origin.node
+
+    @property
+    def kind(self) -> Kind:
+        return self.origin.kind
+
+    @property
+    def sizes(self) -> Sizes:
+        return self.origin.sizes_of(self.number)
+
+    def work_at(self, server: Node | None) -> Work:
+        """Much quicker to find than its options."""
+        return self.kind.work(self.sizes, self.terminal, server)
+
+    @property
+    def cut(self) -> Any:
+        """A whole cut is an int, so that it indexes the options."""
+        whole = int(self.cut_taken)
+        if float(whole) == self.cut_taken:
+            return whole
+        return self.cut_taken
+
+    @property
+    def slot(self) -> int | None:
+        interval = self.origin.dispatch.slot_interval
+        return int(self.arrival) // interval if interval else None
+
+    @property
+    def elapsed_s(self) -> float:
+        return float(self.elapsed) / 1e9
+
+    @property
+    def status(self) -> str | None:
+        return STATUS_AND_CAUSE[self.outcome][0]
+
+    @property
+    def cause(self) -> str | None:
+        return STATUS_AND_CAUSE[self.outcome][1]
+
+    def reaches(self, server: Node) -> bool:
+        return (self.held_at or self.terminal).reaches(server)
+
+    def options_at(self, server: Node | None) -> Options:
+        return self.origin.dispatch.options(self, server, 1.0)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.name} task of {self.terminal.name} at {self.arrival_s} s>"
+
+
+@final
+class Branch(core.Step):
+    """A further step of a task that forks. To a scheduler it is its task, in another queue."""
+
+    whole: Task
+
+    @property
+    def task(self) -> Task:
+        return self.whole
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.whole, name)
+
+    def __repr__(self) -> str:
+        return f"<part of {self.whole!r}>"
+
+
+def task_of(step: core.Step) -> Task:
+    return cast(Task, step.task)

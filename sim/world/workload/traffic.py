@@ -1,0 +1,157 @@
+"""The table of a run's tasks, by arrival time and then by node. A task's number is its row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from librt.vecs import append, extend, vec
+from mypy_extensions import i32, i64
+from numpy.typing import NDArray
+
+from sim.core.arrivals import Arrivals, Source
+from sim.core.records import Records
+from sim.core.step import NEVER, to_ns
+from sim.scenario.trace import put_work
+from sim.world.network.network import Network
+from sim.world.nodes.node import Node
+from sim.world.roster import Roster
+from sim.world.workload.demand import HELD, Demand, Draws, Times, in_ns
+from sim.world.workload.dispatch import Dispatch, TaskSource
+from sim.world.workload.kind import Kind
+from sim.world.workload.task import Task, task_of
+
+
+class Traffic:
+    """Rows are the tasks that have a time, then those of backlogs, then those made on demand."""
+
+    def __init__(self, roster: Roster, network: Network, demands: list[Demand]) -> None:
+        self._roster, self._clock = roster, network.clock
+        self.nodes = [demand.node for demand in demands]
+        self.until = {demand.node: demand.until for demand in demands}
+        self.on_release: Callable[[], None] = lambda: None
+        self.records = Records(sum(len(demand.times) for demand in demands))
+        self.dispatch = Dispatch(network, self.records)
+        self.sources: list[TaskSource] = []
+        self._on_demand: dict[tuple[Node, Kind], tuple[TaskSource, Draws]] = {}
+        self._submitted: list[tuple[int, int, int]] = []  # Time, source and time allowed.
+
+        times = np.concatenate([*(demand.times for demand in demands), [NEVER]])
+        order = times[:-1].argsort(kind="stable")
+        origins, allowed, sizes = self._describe(demands, len(order))
+        times[:-1] = times[order]
+        self._times, self._origins = times[:-1], origins[order]
+        self._allowed = None if allowed is None else allowed[order]
+        if self._allowed is not None:
+            self.dispatch.allowed = vec[i64](self._allowed)
+        if sizes is not None:
+            self.dispatch.sizes = vec[float](sizes[order].ravel())
+        self._has_sizes = sizes is not None
+        sources: list[Source] = [*self.sources]
+        self.arrivals = Arrivals(vec[i64](times), vec[i32](self._origins), sources)
+
+        timed = int(self._times.searchsorted(HELD))
+        self.backlogs: dict[Node, Iterator[int]] = {}
+        if timed < len(order):
+            numbers = np.array([source.node.number for source in self.sources])
+            owners, firsts = np.unique(numbers[self._origins[timed:]], return_index=True)
+            spans = pairwise([*(timed + firsts).tolist(), len(order)])
+            for owner, span in zip(owners.tolist(), spans, strict=True):
+                self.backlogs[network.nodes[owner]] = iter(range(*span))
+
+    def _describe(
+        self, demands: list[Demand], count: int
+    ) -> tuple[NDArray[np.int32], Times | None, NDArray[np.float64] | None]:
+        """Before sorting, each task's source, and where they differ, its time allowed and sizes."""
+        kinds = self._roster.kinds
+        varies = [bool(k.spec.deadline and not k.spec.deadline.is_constant) for k in kinds]
+        is_traced = any("deadline" in demand.given for demand in demands)
+        origins = np.empty(count, np.int32)
+        allowed = np.empty(count, np.int64) if is_traced or any(varies) else None
+        has_sizes = any(kind.is_sampled or not kind.is_constant for kind in kinds)
+        sizes = np.empty((count, 4)) if has_sizes else None
+        forms, first = np.array([kind.form for kind in kinds]), 0
+        for demand in demands:
+            span = slice(first, first := first + len(demand.times))
+            for index, rows, number in _by_class(demand.kinds, len(kinds)):
+                source, draws = self._new_source(demand.node, kinds[index], "")
+                origins[span][rows] = source.serial
+                if allowed is None:
+                    source.allowed = to_ns(kinds[index].mean_deadline_s)
+                else:
+                    allowed[span][rows] = draws.allowed(number)
+                if sizes is not None:
+                    sizes[span][rows] = draws.sizes(number)
+            if allowed is not None and (given_s := demand.given.get("deadline")) is not None:
+                said = ~np.isnan(given_s)
+                allowed[span][said] = in_ns(given_s[said])
+            if sizes is not None and demand.given:
+                put_work(sizes[span, :3], forms[demand.kinds], demand.given)
+        return origins, allowed, sizes
+
+    def _new_source(self, node: Node, kind: Kind, streams: str) -> tuple[TaskSource, Draws]:
+        self.sources.append(TaskSource(self.dispatch, node, kind, len(self.sources)))
+        return self.sources[-1], Draws(self._roster, f"{node.name}/{kind.name}{streams}", kind)
+
+    # Tasks whose time is not known ahead.
+
+    def source_at(self, row: int) -> TaskSource:
+        return self.sources[self._origins[row]]
+
+    def release(self, row: int) -> None:
+        """Let a backlog's task arrive now."""
+        source, now = self.source_at(row), self._clock.now
+        if now < self.until[source.node]:
+            self._times[row] = now
+            self.on_release()
+            self.arrivals.add(source, row, now)
+
+    def submit(self, node: Node, kind: Kind) -> Task | None:
+        """A new task, or None if the time for arrivals is over."""
+        dispatch, now = self.dispatch, self._clock.now
+        if now >= self.until[node]:
+            return None
+        if (node, kind) not in self._on_demand:
+            self._on_demand[node, kind] = self._new_source(node, kind, "/on demand")
+        source, draws = self._on_demand[node, kind]
+        if self._allowed is None:
+            allowed = source.allowed = to_ns(kind.mean_deadline_s)
+        else:
+            allowed = int(draws.allowed(1)[0])
+            dispatch.allowed = append(dispatch.allowed, allowed)
+        if self._has_sizes:
+            dispatch.sizes = extend(dispatch.sizes, draws.sizes(1)[0].tolist())
+        self._submitted.append((now, source.serial, allowed))
+        self.on_release()
+        return task_of(self.arrivals.add(source, self.records.add_row(), now))
+
+    def was_submitted(self, task: Task) -> bool:
+        return task.number >= len(self._times)
+
+    def columns(self) -> tuple[Times, NDArray[np.int32], Times | None]:
+        """Each row's time, its source and, where these differ within a source, its time allowed."""
+        if not self._submitted:
+            return self._times, self._origins, self._allowed
+        times, origins, allowed = np.array(self._submitted).T
+        return (
+            np.append(self._times, times),
+            np.append(self._origins, origins.astype(np.int32)),
+            None if self._allowed is None else np.append(self._allowed, allowed),
+        )
+
+    @property
+    def is_in_order(self) -> bool:
+        return not (self.backlogs or self._submitted)
+
+
+def _by_class(
+    kinds: NDArray[np.int32], classes: int
+) -> Iterator[tuple[int, slice | NDArray[np.intp], int]]:
+    """Each class that occurs, its rows and their number."""
+    if len(kinds) and (classes == 1 or kinds.min() == kinds.max()):
+        yield int(kinds[0]), slice(None), len(kinds)
+    elif len(kinds):
+        order = kinds.astype(np.int16 if classes < 2**15 else np.int32).argsort(kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
+            yield int(kinds[rows[0]]), rows, len(rows)
