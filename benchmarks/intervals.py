@@ -7,11 +7,11 @@ pool. "Plain" is the t interval of each run's own value, with no allowance for s
 import numpy as np
 
 import sim
-from sim.experiment.comparisons import Entry, contest
-from sim.experiment.histogram import histogram_of
-from sim.experiment.jobs import outcome_of
-from sim.experiment.pooling import PointPool, Pool
-from sim.experiment.statistics import interval
+from sim.experiment.analysis.comparisons import Entry, contest
+from sim.experiment.analysis.histogram import histogram_of
+from sim.experiment.analysis.pooling import PointPool, Pool
+from sim.experiment.analysis.statistics import interval
+from sim.experiment.running.jobs import outcome_of
 from sim.world.world import World
 
 STUDIES, RUNS = 2000, 5

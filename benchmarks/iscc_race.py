@@ -23,8 +23,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from support.race import Finished, Referee, race
 
 from sim.envs.iscc import IsccVectorEnv
+from sim.papers.d3pg_light.runs import rule_pilot
 from sim.policies.iscc import Constant
-from sim.reproduction.d3pg_light.runs import rule_pilot
 from sim.training.d3pg.evaluation import VALIDATION_SEED, fly
 from sim.training.d3pg.networks import centred
 from sim.training.recipe import Recipe

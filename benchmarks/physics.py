@@ -11,10 +11,10 @@ from pydantic import TypeAdapter
 
 from sim.inputs.model import validate
 from sim.physics.orbit import look
-from sim.scenario.channels import Channel
-from sim.scenario.constellations import Orbits
-from sim.scenario.fading import Fading, Shadowing
-from sim.scenario.mobility import Mobility, Start
+from sim.scenario.schema.channels import Channel
+from sim.scenario.schema.constellations import Orbits
+from sim.scenario.schema.fading import Fading, Shadowing
+from sim.scenario.schema.mobility import Mobility, Start
 
 RNG = np.random.default_rng(1)
 SHIP, UAV = (0.0, 0.0, 10.0), (700.0, 300.0, 90.0)

@@ -5,40 +5,65 @@ results.summary
 """
 
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from sim import compiled
 
 if TYPE_CHECKING:
     from sim.api import Results, open_results, simulate
+    from sim.envs.control_parallel import ControlParallelEnv as ControlParallelEnv
+    from sim.experiment.planning import plan as plan_capacity
+    from sim.inputs import units
     from sim.inputs.errors import InputError
+    from sim.policy import views
     from sim.policy.registry import register
     from sim.scenario.loading import load
-    from sim.world.checker import check_policy
+    from sim.training.sb3 import export as export_agent  # noqa: F401
+    from sim.world.contracts import check_policy
+    from sim.world.world import World
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Results", "check_policy", "load", "open_results", "register", "simulate"]
+# Without the two that need an extra, so that `import *` works on a base install.
+__all__ = [
+    "InputError",
+    "Results",
+    "World",
+    "check_policy",
+    "load",
+    "open_results",
+    "plan_capacity",
+    "register",
+    "simulate",
+    "units",
+    "views",
+]
 
 sys.meta_path.insert(0, compiled.Finder)
 
 # Imported on first use, so that `--help` does not wait for pandas.
-_MODULES = {
-    "InputError": "sim.inputs.errors",
-    "Results": "sim.api",
-    "check_policy": "sim.world.checker",
-    "load": "sim.scenario.loading",
-    "open_results": "sim.api",
-    "register": "sim.policy.registry",
-    "simulate": "sim.api",
+_PLACES = {
+    "ControlParallelEnv": "sim.envs.control_parallel:ControlParallelEnv",
+    "InputError": "sim.inputs.errors:InputError",
+    "Results": "sim.api:Results",
+    "World": "sim.world.world:World",
+    "check_policy": "sim.world.contracts:check_policy",
+    "export_agent": "sim.training.sb3:export",
+    "load": "sim.scenario.loading:load",
+    "open_results": "sim.api:open_results",
+    "plan_capacity": "sim.experiment.planning:plan",
+    "register": "sim.policy.registry:register",
+    "simulate": "sim.api:simulate",
+    "units": "sim.inputs.units",
+    "views": "sim.policy.views",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in _PLACES:
         raise AttributeError(f"module 'sim' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    return resolve_name(_PLACES[name])
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_PLACES, "__version__"]

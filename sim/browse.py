@@ -134,7 +134,7 @@ def _new(name: str, file: Path | None) -> None:
 
 
 def _check(source: str, overrides: Sequence[str], plugins: Sequence[Path]) -> None:
-    from sim.experiment.preflight import preflight
+    from sim.experiment.running.preflight import preflight
     from sim.policy.plugins import load_plugins
     from sim.policy.registry import user_entries
     from sim.scenario.loading import load
@@ -152,7 +152,7 @@ def _check(source: str, overrides: Sequence[str], plugins: Sequence[Path]) -> No
         "input files": ", ".join(map(str, scenario.files)),
     }
     for kind, name in user_entries() if plugins else ():
-        from sim.world.checker import check_as_used
+        from sim.world.contracts import check_as_used
 
         check_as_used(kind, name, scenario)
         rows[f"{kind} {name}"] = "passes its checks"

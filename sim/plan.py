@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _plan(arguments: argparse.Namespace) -> None:
-    from sim.experiment.folder import make_empty, new_folder, require_empty
+    from sim.experiment.storage.folder import make_empty, new_folder, require_empty
     from sim.scenario.loading import load
 
     scenario = load(arguments.scenario, arguments.set)
@@ -75,8 +75,8 @@ def _plan(arguments: argparse.Namespace) -> None:
 
 
 def _print(found: Plan) -> None:
-    from sim.experiment.grid import with_unit
-    from sim.report.wording import in_sentence, metric_scale
+    from sim.experiment.capacity.grid import with_unit
+    from sim.report.labels import in_sentence, metric_scale
 
     scale = metric_scale(found.metric, [found.target])
     bound = "at least" if found.higher_is_better else "at most"
@@ -94,8 +94,8 @@ def _print(found: Plan) -> None:
 
 
 def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
-    from sim.experiment.grid import with_unit
-    from sim.report.wording import listed, metric_scale
+    from sim.experiment.capacity.grid import with_unit
+    from sim.report.labels import listed, metric_scale
 
     def shown(value: float) -> str:
         return with_unit(value, found.grid.unit)
@@ -155,8 +155,8 @@ def _verdict(found: Plan, answer: Mapping[str, Any]) -> list[str]:
 
 
 def _draw(found: Plan, out: Path) -> None:
-    from sim.report.plan import plan_figure
-    from sim.report.style import save
+    from sim.report.charts.plan import plan_figure
+    from sim.report.charts.style import save
 
     unit = found.grid.unit
     figure = plan_figure(

@@ -254,8 +254,8 @@ def _show_cuts(terminal: Profile, server: Profile, arguments: argparse.Namespace
     print(describe_split(costs, server.device, rate_bps), end="\n\n")
     print(*map(describe_limits, dict.fromkeys((terminal, server))), sep="\n")
 
-    from sim.report.profiles import split_figure
-    from sim.report.style import save
+    from sim.report.charts.profiles import split_figure
+    from sim.report.charts.style import save
 
     save(split_figure(costs, terminal, server, rate_bps), Path(stem))
     print(f"\nWrote {stem}.png and {stem}.pdf.")

@@ -10,8 +10,8 @@ from sim.arguments import positive
 from sim.command import run_command
 
 STUDIES = {
-    "a3c-ppo": "sim.reproduction.a3c_ppo.study:reproduce",
-    "d3pg-light": "sim.reproduction.d3pg_light.study:reproduce",
+    "a3c-ppo": "sim.papers.a3c_ppo.study:reproduce",
+    "d3pg-light": "sim.papers.d3pg_light.study:reproduce",
 }
 
 
@@ -35,9 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _reproduce(given: argparse.Namespace) -> None:
-    from sim.experiment.folder import LOCK, exclusively
-    from sim.reproduction.claims import print_claims, write_claims
-    from sim.reproduction.jobs import RUNS, open_study
+    from sim.experiment.storage.folder import LOCK, exclusively
+    from sim.papers.claims import print_claims, write_claims
+    from sim.papers.jobs import RUNS, open_study
     from sim.training.algorithm import require_torch
 
     require_torch()

@@ -23,7 +23,7 @@ def _run(arguments: argparse.Namespace) -> None:
     scenario = load(arguments.scenario, arguments.set)
 
     from sim.experiment.api import simulate
-    from sim.experiment.folder import new_folder
+    from sim.experiment.storage.folder import new_folder
 
     out = arguments.out or new_folder(scenario.name)
     results = simulate(

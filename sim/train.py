@@ -55,8 +55,8 @@ def _seed(text: str) -> int:
 
 
 def _train(given: argparse.Namespace) -> None:
-    from sim.experiment.folder import new_folder
-    from sim.experiment.user_code import UserCode
+    from sim.experiment.running.user_code import UserCode
+    from sim.experiment.storage.folder import new_folder
     from sim.training.recipe import Recipe
 
     recipe = Recipe(

@@ -15,9 +15,9 @@ from sim.policy.slots import SlotCoding
 from sim.policy.views import TaskView
 from sim.scenario.loading import Scenario, load
 from sim.scenario.overrides import Overrides
-from sim.scenario.schema import Settings
-from sim.world.check import check
+from sim.scenario.schema.settings import Settings
 from sim.world.measure.run import Run
+from sim.world.validation import check
 from sim.world.world import DecisionKind, World
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | Scenario

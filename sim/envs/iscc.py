@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sim.envs.episodes import Replications, Source, scenario_of
 from sim.inputs.errors import InputError
 from sim.physics.iscc import LOG10_SNR, OBSERVATION, REPORTED, Slot, Values, observe, slot
-from sim.scenario.iscc import Iscc
+from sim.scenario.schema.iscc import Iscc
 from sim.world.streams import stream
 
 Observation: TypeAlias = NDArray[np.float32]

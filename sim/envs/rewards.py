@@ -7,7 +7,7 @@ from sim.core.clock import REFRESH
 from sim.core.step import to_ns
 from sim.policy.features import BOUND, cut_times_s, quicker_end_s
 from sim.policy.views import CellView, LinkView, SlotView, TaskView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.nodes.meter import USES
 from sim.world.world import World
 

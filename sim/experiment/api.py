@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sim.experiment.folder import Scratch
-from sim.experiment.preflight import preflight
 from sim.experiment.results import Results
-from sim.experiment.snapshot import Snapshot
-from sim.experiment.user_code import UserCode
+from sim.experiment.running.preflight import preflight
+from sim.experiment.running.user_code import UserCode
+from sim.experiment.storage.folder import Scratch
+from sim.experiment.storage.snapshot import Snapshot
 from sim.inputs.errors import InputError
 from sim.scenario.loading import Scenario, load
 
@@ -31,7 +31,9 @@ def simulate(
         scenario = load(scenario)
     workload = preflight(scenario)
 
-    from sim.experiment.runner import Runner  # Slow to import, so it comes after the checks.
+    from sim.experiment.running.runner import (
+        Runner,  # Slow to import, so it comes after the checks.
+    )
 
     runner = Runner(Snapshot(scenario, code), workload, workers, cluster, progress)
     if out is not None:

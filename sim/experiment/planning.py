@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim.experiment.folder import FORMAT_VERSION, Scratch, write_json
-from sim.experiment.grid import Grid, Typed, as_setting, parse_target
-from sim.experiment.preflight import Workload, preflight
-from sim.experiment.search import FIRST_REPLICATIONS, Search
-from sim.experiment.snapshot import Snapshot
-from sim.experiment.user_code import UserCode
-from sim.experiment.workers import start_workers, worker_count
+from sim.experiment.capacity.grid import Grid, Typed, as_setting, parse_target
+from sim.experiment.capacity.search import FIRST_REPLICATIONS, Search
+from sim.experiment.running.preflight import Workload, preflight
+from sim.experiment.running.user_code import UserCode
+from sim.experiment.running.workers import start_workers, worker_count
+from sim.experiment.storage.folder import FORMAT_VERSION, Scratch, write_json
+from sim.experiment.storage.snapshot import Snapshot
 from sim.inputs.errors import InputError
 from sim.inputs.spreadsheet import write_csv
 from sim.scenario.loading import Scenario, load
@@ -92,8 +92,8 @@ def plan(
     # Slow to import, so they come after the checks.
     import pandas as pd
 
-    from sim.experiment.probing import Prober
-    from sim.experiment.progress import progress_bar
+    from sim.experiment.capacity.probing import Prober
+    from sim.experiment.running.progress import progress_bar
 
     snapshot = Snapshot(scenario.with_overrides({vary: grid.setting(0)}), code)
     # A probe that falls right on the crossing is never clear, so its neighbours may bound it.

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, field_validator
 
-from sim.experiment.axes import Column
-from sim.experiment.folder import Scratch, make_empty
+from sim.experiment.analysis.axes import Column
+from sim.experiment.storage.folder import Scratch, make_empty
 from sim.inputs.errors import InputError
 from sim.inputs.stored import (
     MANIFEST,

@@ -25,7 +25,7 @@ from pydantic_core import CoreSchema, core_schema
 from sim.inputs.errors import InputError, KeyPath, dotted, nearest, shown, unknown
 from sim.inputs.errors import KeyProblem as KeyProblem
 from sim.inputs.text import missing_file
-from sim.inputs.wording import first_problem
+from sim.inputs.validation_errors import first_problem
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import numpy as np
 from sim.policy.codings import IsccCoding
 from sim.policy.slots import SlotCoding
 from sim.policy.views import Action, SlotView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 def none(view: SlotView) -> Action:

@@ -13,7 +13,7 @@ from pydantic import Field
 from sim.physics.iscc import LOG10_SNR, REPORTED, Constants, Slot, Values, slot
 from sim.policy.codings import IsccCoding
 from sim.policy.views import SlotView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Actions = NDArray[np.float64]  # (batch, 3)

@@ -22,8 +22,8 @@ from sim.policy.views import (
     TaskView,
     TerminalView,
 )
-from sim.scenario.choices import Objective
-from sim.scenario.schema import Settings
+from sim.scenario.schema.choices import Objective
+from sim.scenario.schema.settings import Settings
 
 _FRACTIONS = np.linspace(0, 1, 41).tolist()
 _LEVELS = np.linspace(0.05, 1, 39).tolist()

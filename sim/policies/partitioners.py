@@ -6,7 +6,7 @@ from sim.hardware.replay import split
 from sim.inputs.errors import KeyProblem, unknown
 from sim.inputs.units import NonNegative
 from sim.policy.views import TaskView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 def local(task: TaskView) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.inputs.errors import KeyProblem, unknown
 from sim.policy.views import ServerView, TaskView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 class ServingUav:

@@ -22,8 +22,8 @@ from sim.policy.features import (
     shares_of,
 )
 from sim.policy.views import Action, CellView, LinkView, SlotView, TaskView
-from sim.scenario.nodes import TerminalGroup
-from sim.scenario.schema import Settings
+from sim.scenario.schema.nodes import TerminalGroup
+from sim.scenario.schema.settings import Settings
 
 FEWEST_FRACTIONS = 11  # A divisible task can be divided at least into tenths.
 SENDER_FEATURES = LINK_FEATURES + 2

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.policy.views import CellView, LinkView, OptionsView, ServerView, TaskView, TerminalView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 Floats: TypeAlias = NDArray[np.float64]
 Features: TypeAlias = NDArray[np.float32]

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
     from sim.core.queues import Queue
     from sim.physics.motion import Position
-    from sim.scenario.mobility import Start
+    from sim.scenario.schema.mobility import Start
 
 
 class Scheduler(Protocol):

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, create_model
 from sim.inputs.errors import InputError, KeyProblem, unknown
 from sim.inputs.model import Model, checked
 from sim.policy.builtin import BUILTIN
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 Factory = Callable[..., Any]
 F = TypeVar("F", bound=Factory)

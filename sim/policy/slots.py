@@ -13,9 +13,9 @@ import numpy as np
 from sim.policy.codings import Coding, cuts_of
 from sim.policy.features import Features
 from sim.policy.views import Action, NodeView, SlotView, TaskView, TerminalView
-from sim.scenario.arrivals import BernoulliArrivals
-from sim.scenario.controls import SETTINGS, Setting
-from sim.scenario.schema import Settings
+from sim.scenario.schema.arrivals import BernoulliArrivals
+from sim.scenario.schema.controls import SETTINGS, Setting
+from sim.scenario.schema.settings import Settings
 
 LEAST = 0.01
 """Of the most share, power or frequency. At 0 a queue would stall, and its length be unreadable."""

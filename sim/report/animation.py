@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.report.charts.network import Scene, bounds, read_scene
 from sim.report.folder import ResultFolder
-from sim.report.network import Scene, bounds, read_scene
 from sim.report.sweep import evenly
 
 MOST_SCENES = 6

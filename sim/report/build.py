@@ -10,18 +10,18 @@ from matplotlib.figure import Figure
 
 from sim.inputs.stored import refuse_link
 from sim.inputs.writing import atomically, writing
-from sim.report.chart import Chart
-from sim.report.course import course_charts
-from sim.report.energy import energy_time_charts, energy_use_charts, pareto_charts
+from sim.report.charts.chart import Chart
+from sim.report.charts.course import course_charts
+from sim.report.charts.energy import energy_time_charts, energy_use_charts, pareto_charts
+from sim.report.charts.iscc import action_charts, iscc_charts
+from sim.report.charts.metrics import class_charts, latency_charts, metric_charts
+from sim.report.charts.network import map_charts
+from sim.report.charts.passes import pass_charts
+from sim.report.charts.style import png_bytes, print_style, save
+from sim.report.charts.tasks import task_charts
+from sim.report.charts.timeline import timeline_charts
 from sim.report.folder import ResultFolder
-from sim.report.iscc import action_charts, iscc_charts
-from sim.report.metrics import class_charts, latency_charts, metric_charts
-from sim.report.network import map_charts
 from sim.report.page import render_page
-from sim.report.passes import pass_charts
-from sim.report.style import png_bytes, print_style, save
-from sim.report.tasks import task_charts
-from sim.report.timeline import timeline_charts
 
 # In the order of the page. Each yields nothing if the results give it nothing to show.
 _NETWORK = (

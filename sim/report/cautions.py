@@ -5,7 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from sim.report.folder import ResultFolder
-from sim.report.wording import few, metric_scale
+from sim.report.labels import few, metric_scale
 
 
 def overloaded_stations(folder: ResultFolder) -> dict[int, str]:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from sim.report.animation import animation
 from sim.report.cautions import coverage_warning, overload_warning, overloaded_stations
-from sim.report.chart import Chart
+from sim.report.charts.chart import Chart
+from sim.report.charts.style import COLUMN_IN
 from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
-from sim.report.style import COLUMN_IN
+from sim.report.labels import few, metric_scale
 from sim.report.verdict import Contest, contests, headline, lead_over, ranking_scale
-from sim.report.wording import few, metric_scale
 
 MOST_ROWS = 1000
 

@@ -11,8 +11,8 @@ from rich.text import Text
 from sim.report.cautions import coverage_warning, overload_warning
 from sim.report.estimates import estimates
 from sim.report.folder import NOT_FINISHED, ResultFolder
+from sim.report.labels import metric_scale
 from sim.report.verdict import Contest, contests, headline
-from sim.report.wording import metric_scale
 
 MOST_ROWS = 60
 

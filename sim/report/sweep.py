@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from sim.inputs.errors import InputError, unknown
+from sim.report.labels import listed, setting_name
 from sim.report.manifest import Axis
-from sim.report.wording import listed, setting_name
 
 if TYPE_CHECKING:
-    from sim.report.style import PolicyStyle
+    from sim.report.charts.style import PolicyStyle
 
 MOST_SERIES = 18
 MOST_VALUES_SIDE_BY_SIDE = 6
@@ -179,7 +179,9 @@ def typed_numbers(axis: Axis) -> tuple[list[float], str] | None:
 
 
 def _styles(names: Iterable[str]) -> dict[str, PolicyStyle]:
-    from sim.report.style import policy_styles  # Slow, and the terminal's table does without it.
+    from sim.report.charts.style import (
+        policy_styles,  # Slow, and the terminal's table does without it.
+    )
 
     return policy_styles(names)
 

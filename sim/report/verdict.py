@@ -10,7 +10,7 @@ import pandas as pd
 
 from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
-from sim.report.wording import Scale, few, in_sentence, listed, metric_scale
+from sim.report.labels import Scale, few, in_sentence, listed, metric_scale
 
 _PERCENT = Scale("", "%", 100)
 

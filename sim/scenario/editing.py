@@ -3,7 +3,7 @@
 from typing import Any
 
 from sim.inputs.errors import KeyPath, KeyProblem, dotted, shown, unknown
-from sim.inputs.wording import matching_key
+from sim.inputs.validation_errors import matching_key
 
 NAMED_SECTIONS = ("uavs", "terminals", "servers", "satellites", "links", "tasks")
 """Sections whose keys are names that the user chose."""

@@ -13,13 +13,18 @@ from sim.inputs.model import FILE_PARAMETERS, Model, checked
 from sim.inputs.reading import Reading
 from sim.inputs.stored import MANIFEST, UNFINISHED
 from sim.scenario import bundled
-from sim.scenario.blame import Sources
 from sim.scenario.editing import NAMED_SECTIONS, common_steps, split, steps_present
-from sim.scenario.file_lists import with_patterns
 from sim.scenario.overrides import OVERRIDE, Overrides, overridden, read_overrides
-from sim.scenario.schema import Settings
-from sim.scenario.sources import on_one_clock, readings, tell_of_skipped_rows, with_group_names
-from sim.scenario.sources_of_tasks import NEEDS_ROWS
+from sim.scenario.provenance import Sources
+from sim.scenario.readers.file_lists import with_patterns
+from sim.scenario.readers.sections import (
+    on_one_clock,
+    readings,
+    tell_of_skipped_rows,
+    with_group_names,
+)
+from sim.scenario.schema.settings import Settings
+from sim.scenario.schema.sources_of_tasks import NEEDS_ROWS
 from sim.scenario.sweep import Axis, Chosen, Label, outermost_first, read_axes
 
 FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions")

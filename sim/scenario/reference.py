@@ -17,8 +17,8 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from sim.inputs.drawn import Distribution
 from sim.inputs.units import GAIN, Noise
-from sim.scenario.choices import Choice
-from sim.scenario.schema import Settings
+from sim.scenario.schema.choices import Choice
+from sim.scenario.schema.settings import Settings
 
 Schema = dict[str, Any]
 

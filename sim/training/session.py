@@ -8,15 +8,15 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import Progress, TextColumn
 
-from sim.experiment.folder import Fingerprint, changed_parts, occupy, stale, write_json
-from sim.experiment.snapshot import CODE, VERSION, Snapshot
-from sim.experiment.user_code import UserCode
+from sim.experiment.running.user_code import UserCode
+from sim.experiment.storage.folder import Fingerprint, changed_parts, occupy, stale, write_json
+from sim.experiment.storage.snapshot import CODE, VERSION, Snapshot
 from sim.inputs.errors import InputError
 from sim.inputs.spreadsheet import write_csv
 from sim.inputs.stored import FORMAT_VERSION, MANIFEST
 from sim.inputs.writing import atomically, writing
-from sim.report.curves import learning_curve
-from sim.report.style import save
+from sim.report.charts.curves import learning_curve
+from sim.report.charts.style import save
 from sim.training.algorithm import Learner
 from sim.training.checkpoint import read_checkpoint
 from sim.training.fitting import Curve, fit

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from sim.inputs.model import PluginChoice
 from sim.policy import registry
 from sim.policy.builtin import BUILTIN
-from sim.scenario.choices import FCFS, Choice, Schedulers, ServerPolicies, TerminalPolicies
-from sim.scenario.schema import Settings
+from sim.scenario.schema.choices import FCFS, Choice, Schedulers, ServerPolicies, TerminalPolicies
+from sim.scenario.schema.settings import Settings
 from sim.world.policy import Policy
 from sim.world.streams import stream
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sim.core.outcomes import UNFINISHED
 from sim.core.step import to_ns
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.build import Assembly
 from sim.world.control.agents import outside
 from sim.world.measure.run import Run

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sim.experiment.user_code import install
+from sim.experiment.running.user_code import install
 from sim.policy.plugins import plugin_files
 from sim.policy.registry import user_entries
 

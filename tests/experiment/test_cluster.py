@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sim.experiment import cluster
 from sim.experiment.api import simulate
 from sim.experiment.results import Results
+from sim.experiment.running import cluster
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 

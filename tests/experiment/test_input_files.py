@@ -8,7 +8,7 @@ import yaml
 import sim
 from sim.browse import check_main
 from sim.inputs.errors import InputError
-from sim.scenario.mobility import Start
+from sim.scenario.schema.mobility import Start
 
 BASE = {
     "duration": "10 s",

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sim.experiment.metrics import STAGES, task_metrics
+from sim.experiment.analysis.metrics import STAGES, task_metrics
 
 
 def table(terminal, task, status, latency_s, cause=None):

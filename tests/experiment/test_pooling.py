@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.experiment.histogram import histogram_of
-from sim.experiment.pooling import Pool
-from sim.experiment.statistics import Kind, Sample
+from sim.experiment.analysis.histogram import histogram_of
+from sim.experiment.analysis.pooling import Pool
+from sim.experiment.analysis.statistics import Kind, Sample
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.report.standings import print_standings

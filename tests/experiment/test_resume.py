@@ -11,7 +11,7 @@ import pytest
 
 from sim.experiment.api import simulate
 from sim.experiment.results import Results
-from sim.experiment.sources import sources_digest
+from sim.experiment.storage.source_hash import sources_digest
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.scenario.loading import load
@@ -176,7 +176,7 @@ def test_the_hash_of_the_sources_follows_code_and_data_but_not_what_is_left_out(
 
 
 def test_the_hash_of_the_sources_follows_the_shipped_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("sim.experiment.sources.weights_folder", lambda: tmp_path)
+    monkeypatch.setattr("sim.experiment.storage.source_hash.weights_folder", lambda: tmp_path)
     before = sources_digest.__wrapped__(root=tmp_path)
     (tmp_path / "ppo.onnx").write_text("retrained")
     assert sources_digest.__wrapped__(root=tmp_path) != before
@@ -195,7 +195,7 @@ def test_a_second_run_on_a_folder_in_use_is_refused(study, assert_same):
         return 0
 
     # A policy's definition includes what it refers to, which would differ from run to run.
-    with patch("sim.experiment.user_code.UserCode.definitions", return_value={}):
+    with patch("sim.experiment.running.user_code.UserCode.definitions", return_value={}):
         Path("try").touch()
         first = simulate(study, out="out", resume=True, workers=1)
     assert len(refusals) == 1
@@ -261,7 +261,7 @@ def test_resume_notices_a_change_in_a_policy_without_a_file(study):
 
 NOTEBOOK = """\
 import dataclasses, hashlib, math
-from sim.experiment.definitions import definition
+from sim.experiment.running.code_changes import definition
 NAMES = {{"a", "b", "c"}}
 def helper(x):
     return x * {factor}

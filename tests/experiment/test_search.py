@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from sim.experiment.grid import Grid, parse_target
-from sim.experiment.search import Reading, Search, Status
-from sim.experiment.statistics import Sample
+from sim.experiment.analysis.statistics import Sample
+from sim.experiment.capacity.grid import Grid, parse_target
+from sim.experiment.capacity.search import Reading, Search, Status
 from sim.inputs.errors import InputError
 
 

@@ -10,15 +10,15 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from sim.experiment import records
+from sim.experiment.analysis.axes import central_points, sweep_columns
 from sim.experiment.api import simulate
-from sim.experiment.axes import central_points, sweep_columns
 from sim.experiment.planning import plan
 from sim.experiment.results import Results
+from sim.experiment.storage import records
 from sim.inputs.errors import InputError
 from sim.policy.registry import register
 from sim.scenario.loading import load
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 RATE = "terminals.camera.arrivals.rate"
 

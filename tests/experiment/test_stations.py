@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from sim.experiment.stations import Stations
+from sim.experiment.analysis.stations import Stations
 from sim.report.folder import ResultFolder
 from sim.report.page import render_page
 from sim.report.standings import print_standings

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from sim.experiment.comparisons import Entry, contest
-from sim.experiment.histogram import histogram_of, merged, percentiles_leaving_out
-from sim.experiment.statistics import Kind, Sample, interval
+from sim.experiment.analysis.comparisons import Entry, contest
+from sim.experiment.analysis.histogram import histogram_of, merged, percentiles_leaving_out
+from sim.experiment.analysis.statistics import Kind, Sample, interval
 
 
 def share(hits, tasks):

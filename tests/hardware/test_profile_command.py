@@ -8,7 +8,7 @@ from sim.hardware.catalogue import Catalogue
 from sim.hardware.profile import read_profile
 from sim.hardware.replay import split
 from sim.profile import main
-from sim.report.profiles import split_figure
+from sim.report.charts.profiles import split_figure
 
 NET = """\
 from torch import nn

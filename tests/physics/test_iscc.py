@@ -6,7 +6,7 @@ import pytest
 
 from sim.physics.iscc import slot
 from sim.physics.iscc_channel import Recording, shuttle, synthetic_envelope, window_statistics
-from sim.scenario.iscc import Iscc
+from sim.scenario.schema.iscc import Iscc
 
 K = Iscc().constants
 

@@ -7,7 +7,7 @@ from worlds import nodes, run, settings, tasks
 
 from sim.inputs.errors import KeyProblem
 from sim.scenario.loading import load
-from sim.world.checker import check_policy
+from sim.world.contracts import check_policy
 from sim.world.world import World
 
 GHZ = {"device": {"frequency": "1 GHz"}}

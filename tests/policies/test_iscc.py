@@ -3,10 +3,10 @@ import pytest
 from scipy.optimize import minimize
 
 from sim.envs.iscc import IsccVectorEnv
+from sim.papers.d3pg_light.runs import rule_pilot
 from sim.physics.iscc import slot
 from sim.policies.iscc import Constant, DriftPlusPenalty, Greedy, RandomAction
-from sim.reproduction.d3pg_light.runs import rule_pilot
-from sim.scenario.iscc import Iscc
+from sim.scenario.schema.iscc import Iscc
 from sim.training.d3pg.evaluation import fly
 
 K = Iscc().constants

@@ -6,14 +6,14 @@ import pytest
 
 from sim.report import folder as folder_module
 from sim.report.build import figures
-from sim.report.course import course_charts
-from sim.report.energy import pareto_charts, pareto_front
+from sim.report.charts.course import course_charts
+from sim.report.charts.energy import pareto_charts, pareto_front
+from sim.report.charts.metrics import metric_charts
+from sim.report.charts.network import map_charts
+from sim.report.charts.tasks import task_charts
+from sim.report.charts.timeline import queue_length
 from sim.report.folder import ResultFolder
-from sim.report.metrics import metric_charts
-from sim.report.network import map_charts
 from sim.report.tally import tally
-from sim.report.tasks import task_charts
-from sim.report.timeline import queue_length
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,8 +3,8 @@ import math
 import pandas as pd
 import pytest
 
-from sim.report.curves import learning_curve
-from sim.report.plan import plan_figure
+from sim.report.charts.curves import learning_curve
+from sim.report.charts.plan import plan_figure
 
 
 def curves(rows):

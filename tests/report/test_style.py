@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 from PIL import Image
 
-from sim.report.style import (
+from sim.report.charts.style import (
     legend_above,
     new_figure,
     policy_handles,

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sim.report.wording import Scale, listed, metric_scale, setting_name
+from sim.report.labels import Scale, listed, metric_scale, setting_name
 
 
 @pytest.mark.parametrize(

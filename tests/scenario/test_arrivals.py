@@ -6,7 +6,8 @@ from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.scenario import arrivals, columns
+from sim.scenario.readers import columns
+from sim.scenario.schema import arrivals
 
 S = 10**9
 ADAPTER = TypeAdapter(arrivals.Arrivals)

@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 from sim.inputs.errors import InputError
 from sim.inputs.model import PluginChoice, validate
 from sim.physics.pathloss import TR36777, tr36777_losses
-from sim.scenario.channels import Channel
-from sim.scenario.fading import Fading, Shadowing
+from sim.scenario.schema.channels import Channel
+from sim.scenario.schema.fading import Fading, Shadowing
 
 CHANNEL = TypeAdapter(Channel)
 GROUND = (0.0, 0.0, 0.0)

@@ -9,8 +9,8 @@ from sgp4.io import fix_checksum
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
 from sim.physics.orbit import look
-from sim.scenario.constellations import Orbits
-from sim.scenario.mobility import Origin
+from sim.scenario.schema.constellations import Orbits
+from sim.scenario.schema.mobility import Origin
 
 ORBITS = TypeAdapter(Orbits)
 KIEL = Origin(latitude=54.4, longitude=10.2)

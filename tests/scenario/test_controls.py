@@ -6,7 +6,7 @@ import sim
 from sim.envs.control import ControlEnv
 from sim.inputs.errors import InputError, KeyProblem
 from sim.policy.slots import SlotCoding
-from sim.scenario.controls import NAMES, SETTINGS, Setting, check_control, fullest_controls
+from sim.scenario.schema.controls import NAMES, SETTINGS, Setting, check_control, fullest_controls
 
 
 def with_sets(*sets):

@@ -3,8 +3,8 @@ import pytest
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.scenario.iscc import Iscc
 from sim.scenario.loading import load
+from sim.scenario.schema.iscc import Iscc
 
 
 def episode(slots=200, seed=0, **keys):

@@ -9,8 +9,8 @@ import pytest
 from sim.inputs.document import dump_yaml, parse_yaml
 from sim.inputs.errors import InputError
 from sim.scenario import bundled, loading
-from sim.scenario.choices import Choice
 from sim.scenario.loading import load
+from sim.scenario.schema.choices import Choice
 
 BASE = """\
 duration: 4 s

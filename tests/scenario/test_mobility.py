@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import PluginChoice, validate
-from sim.scenario.mobility import Mobility, Start
+from sim.scenario.schema.mobility import Mobility, Start
 
 MOBILITY = TypeAdapter(Mobility)
 SQUARE = {
@@ -95,7 +95,7 @@ def test_another_type_is_left_to_a_plugin():
 
 def test_the_sections_import_no_heavy_library():
     code = (
-        "import sys, sim.scenario.mobility, sim.scenario.constellations, sim.scenario.fading;"
+        "import sys; from sim.scenario.schema import mobility, constellations, fading;"
         "print({'scipy', 'pandas', 'pymap3d', 'sgp4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.scenario.constellations import Orbits
-from sim.scenario.geography import Origin
+from sim.scenario.schema.constellations import Orbits
+from sim.scenario.schema.geography import Origin
 
 ORBITS = TypeAdapter(Orbits)
 # One made-up satellite, as two lines and as the three parts of an OMM.

@@ -11,8 +11,8 @@ from user_files import EVERY_4_S, scenario, tasks
 
 from sim.inputs import xml_tables
 from sim.inputs.errors import InputError
-from sim.scenario import columns
-from sim.scenario.mobility import Start
+from sim.scenario.readers import columns
+from sim.scenario.schema.mobility import Start
 
 # The lengths of 0.001° of longitude and latitude at 60° N on WGS 84.
 EAST_M, NORTH_M = 55.800, 111.412

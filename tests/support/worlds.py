@@ -7,8 +7,8 @@ import pandas as pd
 
 from sim.inputs.model import validate
 from sim.policy import registry
-from sim.scenario.schema import Settings
-from sim.world.check import check
+from sim.scenario.schema.settings import Settings
+from sim.world.validation import check
 from sim.world.world import World
 
 ONCE = {"type": "periodic", "interval": "1000 h"}

@@ -10,7 +10,7 @@ from sim.envs.control_parallel import ControlParallelEnv
 from sim.inputs.errors import KeyProblem
 from sim.scenario.loading import load
 from sim.training.sb3 import SharedAgents, export
-from sim.world.check import check
+from sim.world.validation import check
 from sim.world.world import World
 
 SMALL = {"duration": "1 s", "terminals.user.count": 6, "sweep": {}}

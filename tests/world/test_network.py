@@ -8,7 +8,7 @@ from pytest import approx
 from worlds import nodes, on_time, registered, run, tasks, trace
 
 import sim
-from sim.scenario.fading import Fading
+from sim.scenario.schema.fading import Fading
 from sim.world.world import World
 
 TWO_UAVS = {"positions": [[0, 0, 100], [1000, 0, 100]]}

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from worlds import ONCE, nodes, on_time, registered, run, settings, tasks, trace
 
-from sim.world.check import metric_names
+from sim.world.validation import metric_names
 from sim.world.world import World
 
 POISSON = {"type": "poisson", "rate": "20/s"}

@@ -8,7 +8,7 @@ from sim.policies.learned.weights import open_weights
 from sim.policy.codings import CutCoding, ShareCoding
 from sim.policy.features import cut_times_s, relative_times
 from sim.policy.views import CellView, OptionsView, TaskView
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 class Ppo(NetworkPolicy):

@@ -9,7 +9,7 @@ from sim.policies.learned.weights import open_weights
 from sim.policy.codings import SENDER_FEATURES, CutCoding, ShareCoding
 from sim.policy.features import QUEUE_FEATURES
 from sim.policy.slots import SlotCoding
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 class CutAgent(NetworkPolicy):

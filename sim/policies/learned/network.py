@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.policy.codings import Coding
 from sim.policy.features import Features
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 
 class NetworkPolicy:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sim.policy.features import QUEUE_FEATURES
 from sim.scenario.loading import Scenario
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.training.a3c_ppo.hyperparameters import VALIDATION_SEED, QueueSettings
 from sim.training.a3c_ppo.networks import QueueNetwork
 from sim.training.a3c_ppo.ppo import Ppo

@@ -11,7 +11,7 @@ import numpy as np
 
 from sim.policy.codings import most_cuts
 from sim.policy.features import QueueObserver, split_queue_observation
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.training.a3c_ppo.ppo import Experience, Ppo
 from sim.world.workload.task import Task
 from sim.world.world import World

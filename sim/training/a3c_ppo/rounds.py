@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.policy.features import BOUND, SHARE_RANGE, Features, Floats, cut_times_s
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.world import World
 
 MOST_TERMINALS = 8  # In a round. A larger cell is taken in parts, each with its part of the band.

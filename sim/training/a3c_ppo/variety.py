@@ -9,7 +9,7 @@ from sim.envs.episodes import Episodes
 from sim.hardware.catalogue import Catalogue
 from sim.inputs.model import validate
 from sim.scenario.loading import Scenario
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 
 # Devices of which every one of these models has a measured profile.
 MODELS = ("resnet18", "resnet50", "vgg16", "mobilenet_v2")

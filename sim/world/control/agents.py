@@ -7,8 +7,8 @@ from typing import Any
 
 from sim.core.step import to_ns
 from sim.policy.protocols import Controller
-from sim.scenario import choices
-from sim.scenario.schema import Settings
+from sim.scenario.schema import choices
+from sim.scenario.schema.settings import Settings
 from sim.world.control.settings import HeldShares
 from sim.world.control.slots import Agent, Control
 from sim.world.network.network import Network

@@ -15,10 +15,10 @@ from sim.physics import iscc
 from sim.physics.motion import Polyline
 from sim.policy.protocols import Controller
 from sim.policy.views import IsccView, SlotView
-from sim.scenario.arrivals import OnDemandArrivals
-from sim.scenario.iscc import Iscc
-from sim.scenario.nodes import TerminalGroup
-from sim.scenario.tasks import TaskClass
+from sim.scenario.schema.arrivals import OnDemandArrivals
+from sim.scenario.schema.iscc import Iscc
+from sim.scenario.schema.nodes import TerminalGroup
+from sim.scenario.schema.tasks import TaskClass
 from sim.world.control.agents import controller_of, make_control
 from sim.world.control.slots import Agent, Control
 from sim.world.network.network import Network

@@ -1,11 +1,11 @@
-"""Checking what a controller sets, by the forms of `sim.scenario.controls`, and setting it."""
+"""Checking what a controller sets, by the forms in the table of settings, and setting it."""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING, Any, final
 
-from sim.scenario.controls import SETTINGS
+from sim.scenario.schema.controls import SETTINGS
 
 if TYPE_CHECKING:
     from sim.policy.protocols import Controller

@@ -5,7 +5,7 @@ from typing import Any
 
 from sim.core.outcomes import LATE, ON_TIME
 from sim.policy import protocols
-from sim.scenario.choices import Objective
+from sim.scenario.schema.choices import Objective
 from sim.world.nodes.node import Node
 from sim.world.policy import Policy
 from sim.world.roster import Roster

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.measure.steps import StepLog
 from sim.world.measure.tasks import TaskTable
 from sim.world.measure.window import Window

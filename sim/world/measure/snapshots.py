@@ -11,7 +11,7 @@ import pyarrow as pa
 from sim.core.clock import LAST
 from sim.core.step import to_ns
 from sim.physics.orbit import Constellation, look
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.network.network import Network
 
 _SAMPLES = 120

@@ -13,7 +13,7 @@ from sim.world.network.links import Downlink
 
 if TYPE_CHECKING:
     from sim.core.station import Station
-    from sim.scenario.schema import Settings
+    from sim.scenario.schema.settings import Settings
     from sim.world.network.network import Network
     from sim.world.nodes.node import Node
 

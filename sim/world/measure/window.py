@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sim.core.clock import REFRESH
 from sim.core.step import to_ns
-from sim.scenario.schema import Settings
+from sim.scenario.schema.settings import Settings
 from sim.world.measure.stations import StationReadings
 from sim.world.network.network import Network
 from sim.world.nodes.meter import USES

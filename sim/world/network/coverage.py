@@ -13,7 +13,7 @@ from sim.core.step import NEVER, to_ns
 from sim.policy.builtin import BUILTIN
 from sim.policy.protocols import Association
 from sim.policy.views import AssociationView
-from sim.scenario.consistency import places
+from sim.scenario.schema.consistency import places
 from sim.world.network.geometry import (
     Floats,
     Indices,

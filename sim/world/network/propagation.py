@@ -8,7 +8,7 @@ from sim.core.step import NEVER, to_ns
 from sim.inputs.model import PluginChoice
 from sim.physics.motion import Position
 from sim.policy.protocols import Channel
-from sim.scenario.channels import FixedChannel, GeometricChannel, TraceChannel
+from sim.scenario.schema.channels import FixedChannel, GeometricChannel, TraceChannel
 from sim.world.network.links import FixedLaw, Propagation, RateLaw, ShannonLaw, SnrLaw
 from sim.world.policy import Policy
 from sim.world.roster import Roster

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sim.core.clock import Clock
 from sim.core.step import to_ns
 from sim.physics.orbit import Constellation
-from sim.scenario.consistency import subchannels
-from sim.scenario.nodes import AccessGroup
+from sim.scenario.schema.consistency import subchannels
+from sim.scenario.schema.nodes import AccessGroup
 from sim.world.network.medium import Cell, Dedicated, Medium
 from sim.world.network.network import Network
 from sim.world.network.propagation import propagation_of

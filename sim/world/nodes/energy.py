@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from sim.inputs.model import PluginChoice
 from sim.policy.protocols import EnergyLaw
-from sim.scenario.choices import Choice
-from sim.scenario.energy import Energy
+from sim.scenario.schema.choices import Choice
+from sim.scenario.schema.energy import Energy
 from sim.world.nodes.meter import Meter
 from sim.world.nodes.node import Node, no_power
 from sim.world.policy import Policy

@@ -11,7 +11,7 @@ import numpy as np
 from sim.core.clock import FAILURE, LAST
 from sim.core.outcomes import LOST_BATTERY, LOST_OUTAGE
 from sim.core.step import to_ns
-from sim.scenario.energy import Failures
+from sim.scenario.schema.energy import Failures
 from sim.world.network.coverage import Coverage
 from sim.world.network.network import Network
 from sim.world.nodes.node import Node

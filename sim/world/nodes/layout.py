@@ -13,8 +13,8 @@ from sim.inputs.drawn import Distribution
 from sim.inputs.model import PluginChoice
 from sim.physics.motion import Track, through
 from sim.policy.protocols import MobilityModel
-from sim.scenario.mobility import Origin, Start
-from sim.scenario.nodes import Group, PlacedGroup, TerminalGroup
+from sim.scenario.schema.mobility import Origin, Start
+from sim.scenario.schema.nodes import Group, PlacedGroup, TerminalGroup
 from sim.world.network.radios import UplinkRadio
 from sim.world.nodes.node import Node
 from sim.world.policy import Policy

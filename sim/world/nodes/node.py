@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sim.core.station import Station
     from sim.physics.motion import Position, Track
     from sim.policy.protocols import Partitioner, Placement
-    from sim.scenario.nodes import Group
+    from sim.scenario.schema.nodes import Group
     from sim.world.network.links import Uplink
     from sim.world.network.medium import Cell
     from sim.world.network.network import Network

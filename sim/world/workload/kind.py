@@ -9,8 +9,8 @@ from sim.hardware.replay import sampled, split
 
 if TYPE_CHECKING:
     from sim.hardware.replay import Split
-    from sim.scenario.schema import Settings
-    from sim.scenario.tasks import TaskClass
+    from sim.scenario.schema.settings import Settings
+    from sim.scenario.schema.tasks import TaskClass
     from sim.world.nodes.node import Node
 
 Sizes = tuple[float, float, float, float]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sim.core.arrivals import Arrivals, Source
 from sim.core.records import Records
 from sim.core.step import NEVER, to_ns
-from sim.scenario.trace import put_work
+from sim.scenario.readers.arrival_traces import put_work
 from sim.world.network.network import Network
 from sim.world.nodes.node import Node
 from sim.world.roster import Roster

@@ -5,10 +5,10 @@ import pytest
 
 import sim
 from sim.inputs.errors import InputError
+from sim.papers.a3c_ppo import problems
+from sim.papers.a3c_ppo.simulating import completion_rates
 from sim.policies.learned.weights import TRAINED, open_weights
-from sim.reproduction.a3c_ppo import problems
-from sim.reproduction.a3c_ppo.simulating import completion_rates
-from sim.scenario.choices import Choice
+from sim.scenario.schema.choices import Choice
 from sim.world.world import World
 
 SHIPPED = {"ppo": "partitioner", "ppo_queue": "partitioner", "a3c": "allocator"}

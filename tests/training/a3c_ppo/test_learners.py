@@ -3,9 +3,9 @@ import pytest
 import torch
 
 import sim
+from sim.papers.a3c_ppo import problems
 from sim.policies.learned.a3c_ppo import A3c, Ppo, PpoQueue
 from sim.policy.features import QueueObserver, split_queue_observation
-from sim.reproduction.a3c_ppo import problems
 from sim.train import main
 from sim.training.a3c_ppo import a3c
 from sim.training.a3c_ppo.algorithms import ALGORITHMS

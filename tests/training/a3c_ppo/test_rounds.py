@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sim
+from sim.papers.a3c_ppo import problems
 from sim.policies import allocators
 from sim.policy.features import link_features, shares_of
-from sim.reproduction.a3c_ppo import problems
 from sim.training.a3c_ppo.rounds import read_rounds
 from sim.training.a3c_ppo.yardsticks import joint_optimum, optimal_shares, quickest_cuts
 from sim.world.world import World

@@ -1,0 +1,94 @@
+"""The tables that sum a result up: runs, summary, classes, stations and comparisons."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sim.experiment.analysis.axes import Column, point_labels
+from sim.experiment.analysis.comparisons import COMPARISON_COLUMNS, Entry, compare
+from sim.experiment.analysis.histogram import Floats
+from sim.experiment.analysis.metrics import CLASS_METRICS, PERCENTILES, SUFFIXES
+from sim.experiment.analysis.pooling import DetailedPool, PointPool, Pool
+from sim.experiment.analysis.stations import STATION_SCHEMA
+from sim.experiment.storage.folder import atomically
+from sim.experiment.storage.records import point_writer
+from sim.experiment.storage.replications import Parts
+from sim.inputs.spreadsheet import write_csv
+
+Row = Mapping[str, object]
+Summed = list[tuple[Row, Floats]]
+"""Rows that wait to be written: their other cells, and the numbers of their estimates."""
+
+
+def write_tables(
+    folder: Path,
+    parts: Parts,
+    columns: Sequence[Column],
+    replications: Sequence[int],
+    metric: str,
+    higher_is_better: bool,
+) -> None:
+    def write(name: str, header: Sequence[str], rows: Iterable[Row]) -> None:
+        with atomically(folder / f"{name}.csv", parts.folder) as draft:
+            write_csv(draft, header, rows)
+
+    def keys(point: int) -> dict[str, object]:
+        return {**point_labels(columns, point), "point": point}
+
+    firsts = (parts.outcome(point, 0).metrics for point in range(len(replications)))
+    metrics = list(dict.fromkeys(name for own in firsts for name in own if name != "tasks"))
+    class_metrics = CLASS_METRICS[1:]
+    summary: Summed = []
+    classes: Summed = []
+    entries: dict[int, Entry] = {}
+
+    def entry(point: int, pool: PointPool) -> Entry:
+        return Entry(point, pool.sample(metric), pool.not_finished(), pool.loss_pays(metric))
+
+    def read_again(point: int) -> Entry:
+        """A percentile is compared by its histograms, too large to keep for every point."""
+        pool = PointPool(replications[point])
+        for replication in range(replications[point]):
+            pool.take(replication, parts.outcome(point, replication))
+        return entry(point, pool)
+
+    def run_rows(write_stations: Callable[[pa.Table, int], None]) -> Iterator[Row]:
+        """Reads each replication once, and pools it on the way."""
+        for point, count in enumerate(replications):
+            pool, own = DetailedPool(count), keys(point)
+            for replication in range(count):
+                outcome = parts.outcome(point, replication)
+                pool.take(replication, outcome)
+                yield own | {"replication": replication} | outcome.metrics
+            is_overloaded = pool.sample("overloaded").estimate().value >= 0.5
+            station = pool.stations.most_overloaded() if is_overloaded else None
+            rest = {"replications": count, "overloaded_station": station}
+            summary.append(_summed(own | rest, pool, metrics))
+            for task, members in pool.class_pools().items():
+                classes.append(_summed(own | {"task": task}, members, class_metrics))
+            write_stations(pool.stations.table(), point)
+            if metric not in PERCENTILES:
+                entries[point] = entry(point, pool)
+
+    key_names = list(keys(0))
+    with point_writer(folder / "stations.parquet", parts, STATION_SCHEMA, columns) as stations:
+        write("runs", [*key_names, "replication", "tasks", *metrics], run_rows(stations))
+    for name, summed, measured, before, after in (
+        ("summary", summary, metrics, [], ["replications", "overloaded_station"]),
+        ("classes", classes, class_metrics, ["task"], []),
+    ):
+        names = [one + suffix for one in measured for suffix in ("", *SUFFIXES)]
+        rows = ({**cells, **dict(zip(names, own.tolist(), strict=True))} for cells, own in summed)
+        write(name, [*key_names, *before, "tasks", *names, *after], rows)
+
+    settings = [column.name for column in columns if not column.is_policy]
+    source = entries.__getitem__ if entries else read_again
+    comparisons = compare(columns, source, metric, higher_is_better)
+    write("comparisons", [*settings, *COMPARISON_COLUMNS], comparisons)
+
+
+def _summed(cells: Row, pool: Pool, metrics: Sequence[str]) -> tuple[Row, Floats]:
+    numbers = [(one.value, one.half_width, one.low, one.high) for one in pool.estimates(metrics)]
+    return {**cells, "tasks": pool.tasks}, np.ravel(numbers)

@@ -1,0 +1,1 @@
+"""Handing replications to workers, and going on with an interrupted run."""

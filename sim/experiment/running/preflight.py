@@ -1,0 +1,73 @@
+"""Checking every point of a sweep before anything runs or is written."""
+
+from dataclasses import dataclass
+
+from sim.experiment.analysis.metrics import SUFFIXES, TASK_METRICS
+from sim.hardware.profile import Profile
+from sim.inputs.errors import InputError, KeyProblem, unknown
+from sim.policy.registry import metric_plugins
+from sim.scenario.loading import Point, Scenario
+from sim.scenario.schema.choices import Ranking
+from sim.world.validation import check, metric_names
+
+MOST_RUNS = 10_000_000
+_KEY_COLUMNS = ("point", "replication", "replications", "task", "metric", "best", "other")
+_TEXT_COLUMNS = ("overloaded_station",)
+
+
+@dataclass(frozen=True)
+class Workload:
+    replications: list[int]
+    """For each point."""
+    tasks: float
+    """Expected, over all runs."""
+    ranking: Ranking
+    profiles: list[Profile]
+
+    @property
+    def runs(self) -> int:
+        return sum(self.replications)
+
+
+def preflight(scenario: Scenario) -> Workload:
+    """Raise InputError for whatever would stop a run; otherwise say what there is to run."""
+    replications, rankings, tasks = [], [], 0.0
+    profiles: dict[tuple[str, str], Profile] = {}
+    measured: set[str] = set()
+    if scenario.axes:  # A misspelling is reported even where the sweep replaces it.
+        _check(scenario, None)
+    for point in scenario.points():
+        settings = point.settings
+        _check(scenario, point)
+        measured.update(metric_names(settings))
+        replications.append(settings.replications)
+        rankings.append(settings.ranking)
+        tasks += settings.replications * settings.expected_tasks
+        profiles |= {(one.model, one.device): one for one in settings.used_profiles()}
+
+    built_in = [*TASK_METRICS, *sorted(measured)]
+    taken = {*built_in, *_KEY_COLUMNS, *_TEXT_COLUMNS, *(axis.name for axis in scenario.axes)}
+    known = [*built_in, *metric_plugins()]
+    intervals = {name + suffix for name in known for suffix in SUFFIXES}
+    for name in metric_plugins():
+        clashes = taken & {name, *(name + suffix for suffix in SUFFIXES)}
+        if clashes or name in intervals or name.endswith("_ci"):
+            column = min(clashes, default=name)
+            raise InputError(f"the results already have a column {column!r}; rename your metric")
+    for index, ranking in enumerate(rankings):
+        if ranking.metric not in known:
+            cause = unknown("metric", ranking.metric, known)
+            raise scenario.blame(scenario.point(index), ("metric",), cause)
+    if sum(replications) > MOST_RUNS:
+        cause = f"{sum(replications):,} runs in all; the limit is {MOST_RUNS:,}"
+        raise scenario.blame(scenario.point(0), ("replications",), cause)
+    # One metric ranks the whole sweep: completion rate, even if only some points have deadlines.
+    ranking = next((one for one in rankings if one.metric == "completion_rate"), rankings[0])
+    return Workload(replications, tasks, ranking, list(profiles.values()))
+
+
+def _check(scenario: Scenario, point: Point | None) -> None:
+    try:
+        check(point.settings if point else scenario.base)
+    except KeyProblem as problem:
+        raise scenario.blame(point, problem.path, problem.cause) from None

@@ -1,0 +1,1 @@
+"""The result folder: what is written to it, and when."""

@@ -1,0 +1,1 @@
+"""The figures, and the print style that they share."""

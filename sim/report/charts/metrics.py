@@ -1,0 +1,274 @@
+"""Metrics against the swept value, with the intervals that the run worked out."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sim.report.charts.bars import policy_dots, rows_height_in
+from sim.report.charts.chart import Chart
+from sim.report.charts.style import INK, PAGE_IN, legend_above, new_figure, policy_handles, shorten
+from sim.report.charts.ticks import tick_categories, tick_numbers
+from sim.report.estimates import estimates
+from sim.report.folder import NOT_FINISHED, ResultFolder
+from sim.report.labels import (
+    METRICS,
+    Scale,
+    in_sentence,
+    limits,
+    metric_scale,
+    prefixed,
+    setting_name,
+)
+from sim.report.manifest import Axis
+from sim.report.sweep import Place, Sweep, evenly, places, typed_numbers
+
+MOST_PANELS = 12
+MOST_CATEGORIES = 30
+MOST_MARKERS = 14
+MOST_BANDS = 5  # More would blend into one colour, so their intervals are drawn as bars.
+
+_CROSSED = " A crossed point finishes fewer tasks than another policy, so it ranks last."
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One metric from a table that is indexed by sweep point."""
+
+    table: pd.DataFrame
+    metric: str
+    title: str = ""
+    place: Place = field(default_factory=dict)
+    scale: str = ""
+    """Panels that name the same scale share their unit and limits."""
+    crossed: Collection[int] = ()
+    """The points to mark as out of the running."""
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """A column for each point: its value, and the two ends of its interval."""
+        return estimates(self.table, self.metric).to_numpy().T
+
+
+def metric_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """The metric that policies are ranked by, with a panel for each further setting."""
+    sweep, metric = folder.sweep, folder.metric
+    if sweep.size == 1 or not folder.has(metric):
+        return
+    settings = places(sweep.panel_axes)
+    panels = [
+        Panel(
+            folder.summary, metric, _panel_title(sweep, place), place, metric, folder.losing_tasks
+        )
+        for place in evenly(settings, MOST_PANELS)
+    ]
+    name = metric_scale(metric, []).name
+    caption = f"{name} {_against(sweep)}. {intervals_note(folder)}"
+    caption += _CROSSED if len(folder.losing_tasks) else ""
+    if len(panels) < len(settings):
+        caption += f" The panels are {len(panels)} of the {len(settings)} settings that were run."
+    yield Chart(_file_name(metric), name, caption, panel_figure(sweep, panels))
+
+
+def class_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """The same for each class of task, or the nearest metric that is kept by class."""
+    metric = folder.metric
+    if metric not in folder.classes:
+        misses = (folder.classes["completion_rate"] < 1).any()
+        metric = "completion_rate" if misses else "latency_mean_s"
+    counts = folder.classes.groupby("task", sort=False)["tasks"].sum()
+    if len(counts) < 2 or folder.classes[metric].isna().all():
+        return
+    shown = counts.nlargest(MOST_PANELS).index
+    crossed = () if metric == "completion_rate" else folder.losing_tasks
+    panels = [
+        Panel(
+            rows.set_index("point").reindex(folder.summary.index),
+            metric,
+            shorten(str(task), 28),
+            scale=metric if metric == "completion_rate" else "",
+            crossed=crossed,
+        )
+        for task, rows in folder.classes.groupby("task", sort=False)
+        if task in shown
+    ]
+    name = metric_scale(metric, []).name
+    caption = f"{name} of each class of task{scope(folder.sweep)}. {intervals_note(folder)}"
+    caption += _CROSSED if len(crossed) else ""
+    if len(shown) < len(counts):
+        caption += f" These are the {len(shown)} most frequent of {len(counts)} classes."
+    figure = panel_figure(folder.sweep, panels)
+    yield Chart(f"{_file_name(metric)}_by_class", f"{name} by class of task", caption, figure)
+
+
+def latency_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """Latency beside the share of tasks that it leaves out, since dropping slow ones helps it."""
+    if folder.sweep.size == 1 or not folder.has("latency_mean_s"):
+        return
+    left_out = [metric for metric in NOT_FINISHED if folder.ever(metric)]
+    late = ["late_rate"] if folder.ever("late_rate") and folder.metric != "completion_rate" else []
+    metrics = ["latency_mean_s", "latency_p95_s", *([*late, *left_out] or ["latency_p99_s"])]
+    figure = panel_figure(folder.sweep, [Panel(folder.summary, metric) for metric in metrics])
+    caption = f"Latency of the tasks that finished{scope(folder.sweep)}. "
+    if left_out:
+        caption += "Read it with the share that did not: losing slow tasks improves latency. "
+    yield Chart("latency", "Latency", caption + intervals_note(folder), figure)
+
+
+def scope(sweep: Sweep) -> str:
+    """For a figure without a panel for each further setting, the one that it shows."""
+    fixed = sweep.describe({axis.name: sweep.focus[axis.name] for axis in sweep.panel_axes})
+    return f", at {fixed}" if fixed else ""
+
+
+def intervals_note(folder: ResultFolder) -> str:
+    sweep, replications = folder.sweep, folder.manifest.replications
+    fewest = int(folder.summary["replications"].min())
+    count = f"{fewest} to {replications}" if fewest < replications else replications
+    note = f"Over {count} replications, with 95 % intervals."
+    if replications == 1:
+        note = "One replication, so there are no intervals."
+    if len(sweep.lines) < sweep.line_count:
+        note += f" Shown are the best {len(sweep.lines)} of {sweep.line_count} policies."
+    if sweep.across and not sweep.across.is_numeric and len(sweep.across) > MOST_CATEGORIES:
+        note += (
+            f" Shown are {MOST_CATEGORIES} of {len(sweep.across)} values of {sweep.across.name}."
+        )
+    return note
+
+
+def panel_figure(sweep: Sweep, panels: Sequence[Panel]) -> Figure:
+    """Lines against the swept value in each panel; if only policies vary, a row for each."""
+    columns = len(panels) if len(panels) <= 4 else 3 if len(panels) in (5, 6, 9) else 4
+    rows = math.ceil(len(panels) / columns)
+    uniform = all(panel.scale for panel in panels)
+    if sweep.across:
+        height_in = 0.45 + (2.1 if len(panels) == 1 else 1.75) * rows
+        crowded = len(sweep.lines) > 9 or (not sweep.across.is_numeric and len(sweep.across) > 8)
+    else:
+        height_in = rows * rows_height_in(len(sweep.lines))
+        crowded = False
+    figure, grid = new_figure(
+        rows,
+        columns,
+        width_in=PAGE_IN if crowded else None,
+        height_in=height_in,
+        sharey=uniform or not sweep.across,
+    )
+    for spare in grid[len(panels) :]:
+        spare.remove()
+    shown = [_shown_values(sweep, panel) for panel in panels]
+    for index, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
+        alike = [
+            at for at, other in enumerate(panels) if other.scale and other.scale == panel.scale
+        ]
+        values = np.concatenate([shown[at] for at in alike or [index]])
+        scale = metric_scale(panel.metric, values)
+        if alike and alike[0] < index and not (uniform and sweep.across):
+            (axes.sharey if sweep.across else axes.sharex)(grid[alike[0]])
+        axes.set_title(panel.title)
+        if sweep.across:
+            _draw_lines(axes, sweep, sweep.across, panel, scale)
+            axes.set_ylabel("" if uniform and index % columns else scale.label)
+        else:
+            _draw_dots(axes, sweep, panel, scale)
+        if scale.unit.endswith("s") and spans_decades(values):
+            axes.set(**{"yscale" if sweep.across else "xscale": "log"})
+    if sweep.across:
+        label = _coordinates(sweep.across)[1]
+        if len(panels) == 1:
+            grid[0].set_xlabel(label)
+        else:
+            figure.supxlabel(label)
+        if sweep.line_axes:
+            legend_above(figure, policy_handles(sweep.styles), sweep.line_title)
+    return figure
+
+
+def _draw_dots(axes: Axes, sweep: Sweep, panel: Panel, scale: Scale) -> None:
+    points = [sweep.point({**panel.place, **line}) for line in sweep.lines.values()]
+    means, low, high = panel.values[:, points] * scale.factor
+    halves = [means - low, high - means]
+    policy_dots(axes, list(sweep.lines), means, halves, sweep.styles, limits(panel.metric, scale))
+    _cross_out(axes, panel, points, means, np.arange(len(points)))
+    axes.set_xlabel(scale.label)
+    axes.locator_params(axis="x", nbins=4)
+    axes.margins(x=0.08)
+
+
+def _draw_lines(axes: Axes, sweep: Sweep, across: Axis, panel: Panel, scale: Scale) -> None:
+    x = np.array(_coordinates(across)[0])
+    order = np.argsort(x) if across.is_numeric else evenly(range(len(x)), MOST_CATEGORIES)
+    x = x[order] if across.is_numeric else np.arange(len(order))
+    for rank, (name, line) in enumerate(sweep.lines.items()):
+        points = [sweep.point({**panel.place, **line, across.name: at}) for at in order]
+        mean, *ends = panel.values[:, points] * scale.factor
+        low, high = np.clip(ends, *limits(panel.metric, scale))
+        style = sweep.styles[name]
+        if not across.is_numeric:  # Nothing lies between categories, so no line joins them.
+            beside = x + 0.7 * ((rank + 0.5) / len(sweep.lines) - 0.5)
+            axes.plot(beside, mean, **style.dot)
+            axes.vlines(beside, low, high, color=style.color, linewidth=0.9)
+            _cross_out(axes, panel, points, beside, mean, style.color)
+            continue
+        axes.plot(x, mean, markevery=math.ceil(len(x) / MOST_MARKERS), **style.line)
+        _cross_out(axes, panel, points, x, mean, style.color)
+        if len(sweep.lines) > MOST_BANDS and len(x) <= MOST_MARKERS:
+            axes.vlines(x, low, high, color=style.color, linewidth=0.6)
+        else:
+            tint = min(0.16, 0.8 / len(sweep.lines))
+            axes.fill_between(x, low, high, color=style.color, alpha=tint, linewidth=0)
+    if across.is_numeric:
+        tick_numbers(axes, x)
+    else:
+        tick_categories(axes, [shorten(across.texts[at], 20) for at in order])
+
+
+def _cross_out(
+    axes: Axes, panel: Panel, points: Sequence[int], x: np.ndarray, y: np.ndarray, color: str = INK
+) -> None:
+    if out := [at for at, point in enumerate(points) if point in panel.crossed]:
+        axes.plot(x[out], y[out], "x", color=color, markersize=9, markeredgewidth=0.8, zorder=4)
+
+
+def _coordinates(axis: Axis) -> tuple[list[float], str]:
+    """Where an axis's values lie and its label, in the unit that was typed if there is one."""
+    name = setting_name(axis.name)
+    if not axis.is_numeric:
+        return list(range(len(axis))), name
+    if typed := typed_numbers(axis):
+        return typed[0], Scale(name, typed[1]).label
+    scale = prefixed(name, axis.unit, axis.labels) if axis.unit else Scale(name)
+    return [float(label) * scale.factor for label in axis.labels], scale.label
+
+
+def _shown_values(sweep: Sweep, panel: Panel) -> np.ndarray:
+    shown = places([*sweep.line_axes, *([sweep.across] if sweep.across else [])])
+    means: np.ndarray = panel.values[0, [sweep.point({**panel.place, **at}) for at in shown]]
+    return means[~np.isnan(means)]
+
+
+def spans_decades(values: np.ndarray) -> bool:
+    """Whether the smaller values would be lost on a linear axis."""
+    return bool(len(values) and values.min() > 0 and values.max() / values.min() > 40)
+
+
+def _against(sweep: Sweep) -> str:
+    return f"against {sweep.across.name}" if sweep.across else "of each policy"
+
+
+def _panel_title(sweep: Sweep, place: Place) -> str:
+    return "\n".join(
+        shorten(f"{in_sentence(setting_name(axis.name))}: {axis.texts[place[axis.name]]}", 30)
+        for axis in sweep.panel_axes
+    )
+
+
+def _file_name(metric: str) -> str:
+    """A plugin may call its metric anything, which need not make a safe or a free file name."""
+    return metric.removesuffix("_s").removesuffix("_j") if metric in METRICS else "metric"

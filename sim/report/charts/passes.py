@@ -1,0 +1,64 @@
+"""The satellites that pass overhead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from sim.report.charts.chart import Chart
+from sim.report.charts.style import INK, NODE_COLORS, PAGE_IN, legend_above, new_figure, shorten
+from sim.report.folder import ResultFolder
+from sim.report.labels import time_scale
+
+MOST_NAMED = 20
+
+
+def pass_charts(folder: ResultFolder) -> Iterator[Chart]:
+    if folder.passes is None:
+        return
+    lineup = folder.sweep.lineup(folder.passes.holds)
+    if not lineup.points:
+        return
+    point = next(iter(lineup.points.values()))
+    passes = folder.passes.frame(
+        point, ["time_s", "satellite", "elevation_deg", "min_elevation_deg"]
+    )
+    least_deg = passes["min_elevation_deg"].min()
+    elevations = passes.pivot_table("elevation_deg", "time_s", "satellite")
+    # Instants with no satellite in the sky have no rows; put one back in each such gap.
+    times_s = elevations.index.to_numpy(float)
+    step_s = np.diff(times_s).min(initial=folder.manifest.duration_s)
+    gaps_s = times_s[:-1][np.diff(times_s) > 1.5 * step_s] + step_s
+    elevations = elevations.reindex(np.union1d(times_s, gaps_s))
+
+    end_s = max(times_s[-1], folder.manifest.duration_s)
+    scale = time_scale(end_s)
+    times = elevations.index.to_numpy(float) * scale.factor
+    usable = [name for name in elevations if elevations[name].max() >= least_deg]
+    figure, (axes,) = new_figure(width_in=PAGE_IN, height_in=2.2)
+    axes.plot(times, elevations, color="#c8c8c8", linewidth=0.6)
+    for index, name in enumerate(usable):
+        color, elevation = NODE_COLORS[index % len(NODE_COLORS)], elevations[name]
+        axes.plot(times, elevation.where(elevation >= least_deg), color=color, linewidth=1.3)
+        if len(usable) <= MOST_NAMED:
+            peak = (times[elevation.argmax()], elevation.max())
+            along = peak[0] / (end_s * scale.factor)
+            side = "left" if along < 0.05 else "right" if along > 0.95 else "center"
+            label = axes.annotate(shorten(str(name), 18), peak, (0, 3), textcoords="offset points")
+            label.set(color=color, fontsize=7, horizontalalignment=side, in_layout=False)
+    limit = axes.axhline(least_deg, color=INK, linestyle="--", linewidth=0.7)
+    axes.set(xlabel=scale.label, ylabel="Elevation (°)", ylim=(0, 95), yticks=range(0, 91, 15))
+    axes.set_xlim(0, end_s * scale.factor)
+    legend_above(
+        figure,
+        {
+            "in reach": Line2D([], [], color=NODE_COLORS[0], linewidth=1.3),
+            "too low": Line2D([], [], color="#c8c8c8", linewidth=0.6),
+            f"minimum elevation, {least_deg:g}°": limit,
+        },
+    )
+    caption = (
+        "Satellites above the horizon of the first node that links to them, in the first "
+        f"replication{folder.sweep.where(point)}."
+    )
+    yield Chart("passes", "Satellite passes", caption, figure)

@@ -1,0 +1,1 @@
+"""The files that users bring: tracks, missions, traces and orbits."""

@@ -1,0 +1,283 @@
+"""Read positions from files: static ones, and the tracks of one vehicle or many."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from sim.inputs.cells import Mask
+from sim.inputs.columns import AnyColumn, Column, Wanted
+from sim.inputs.errors import InputError, KeyProblem, shown
+from sim.inputs.reading import Reading, listed
+from sim.inputs.table import ROWS_PER_BAD_ONE, Floats, Table
+from sim.inputs.times import Times, check_counts_seconds, read_times
+from sim.inputs.units import TIME
+from sim.physics.motion import Polyline, Track
+from sim.scenario.readers.columns import TIME_COLUMNS, Columns, reading_of
+from sim.scenario.readers.coordinates import (
+    Coordinates,
+    Format,
+    Within,
+    heights_m,
+    position_columns,
+    read_coordinates,
+)
+from sim.scenario.readers.parsed import parsed_once
+from sim.scenario.readers.series import Rows, Series, members_in_order, members_named, split
+from sim.scenario.schema.geography import REACH_M, Origin, TooFar, beyond_reach
+
+_NAME = Wanted(("terminal", "terminal name", "terminal id", "node", "name", "id"))
+_VEHICLE = Wanted(
+    (
+        *("vehicle", "vehicle_id", "mmsi", "icao24", "node", "uav", "ship", "vessel", "terminal"),
+        *("terminal name", "terminal id", "track_id", "identity", "id", "name"),
+    )
+)
+# Autopilots count from their start, and give the wall clock in a column of its own.
+_WALL_CLOCK = Wanted(("datetime", "time_utc_usec"), TIME)
+_LIMITS = {
+    "latitude": (-90.0, 90.0),
+    "longitude": (-180.0, 360.0),
+    "x": (-1e7, 1e7),
+    "y": (-1e7, 1e7),
+}
+_AIS_NO_FIX = 91.0, 181.0
+_SAME_PLACE_M = 50.0  # Two reports in one tick of a coarse clock, or a ship at its mooring.
+_DEGREE_M = 111_000.0
+
+
+class _PositionColumns(Columns):
+    x: AnyColumn | None = Column()
+    """Metres east."""
+    y: AnyColumn | None = Column()
+    """Metres north."""
+    z: AnyColumn | None = Column()
+    """Heights, in metres."""
+    latitude: AnyColumn | None = Column()
+    """Degrees north."""
+    longitude: AnyColumn | None = Column()
+    """Degrees east."""
+
+
+class PlaceColumns(_PositionColumns):
+    """The columns of a file of positions."""
+
+    name: AnyColumn | None = Column()
+    """The name of the row's member, as in `camera-0`. Other names leave the rows in their order."""
+
+
+class TrackColumns(_PositionColumns):
+    """The columns of a file of tracks."""
+
+    time: AnyColumn = Column()
+    """Seconds or timestamps."""
+    date: AnyColumn | None = Column()
+    """The dates, if `time` has only the time of day."""
+    vehicle: AnyColumn | None = Column()
+    """The name of the row's vehicle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Two or three columns: x and y, or latitude and longitude if `first_fix`; then heights."""
+
+    columns: tuple[Floats, ...]
+    first_fix: Origin | None
+    _reading: Reading
+    _mapped: dict[Origin, tuple[Floats, ...]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def metres(self, origin: Origin | None) -> tuple[Floats, ...]:
+        if self.first_fix is None:
+            return self.columns
+        origin = origin or self.first_fix
+        if origin not in self._mapped:
+            try:
+                mapped = (*origin.metres(*self.columns[:2]), *self.columns[2:])
+            except TooFar as far:
+                raise InputError(
+                    f"{far}; keep one area with `within`", file=self._reading.path
+                ) from None
+            self._mapped.clear()
+            self._mapped[origin] = mapped
+        return self._mapped[origin]
+
+    def reading(self, origin: Origin | None) -> Reading:
+        east, north, *up = ((float(c.min()), float(c.max())) for c in self.metres(origin))
+        return replace(self._reading, east_m=east, north_m=north, heights_m=up[0] if up else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Fixes:
+    """Places in the order of their series."""
+
+    series: Series
+    places: Places
+    is_px4: bool
+
+    def check_skip(self, skip_s: float) -> None:
+        px4 = "a PX4 log counts µs and its z points down, so it needs no `skip` and no `columns`"
+        self.series.check_skip(skip_s, px4 if self.is_px4 else "lower or remove it")
+
+    def presence_s(self, member: int) -> tuple[float, float] | None:
+        """The first and last fix of a vehicle that moves, in a file of several."""
+        span = self.series.spans[member]
+        first, second, *_ = (column[span] for column in self.places.columns)
+        if self.places.first_fix:
+            east = np.ptp((second - second[0] + 180) % 360) * np.cos(np.radians(first[0]))
+            moves = _DEGREE_M * np.hypot(np.ptp(first), east) > _SAME_PLACE_M
+        else:
+            moves = np.ptp(first) or np.ptp(second)
+        if self.series.in_file < 2 or not moves:
+            return None
+        return float(self.series.times_s[span.start]), float(self.series.times_s[span.stop - 1])
+
+    def track(self, member: int, origin: Origin | None, height_m: float, skip_s: float) -> Track:
+        span = self.series.spans[member]
+        times_s = self.series.times_s[span] - skip_s
+        x, y, *heights = (column[span] for column in self.places.metres(origin))
+        z = heights[0] if heights else np.broadcast_to(float(height_m), len(x))
+        # Memory views give Python floats, at no cost for each row.
+        return Polyline(times_s.data, x.data, y.data, z.data)  # type: ignore[arg-type]
+
+
+@parsed_once
+def read_places(
+    path: Path, columns: PlaceColumns, ground_m: float | None, within: Within | None, group: str
+) -> Places:
+    table = columns.table(path, position_columns(ground_m) | {"name": _NAME}, needed=())
+    found = read_coordinates(table)
+    usable = _inside(table, found, within)
+    _check_places(table, found, usable)
+    _leave_out_far(table, found, usable)
+    heights = heights_m(table, found, usable, ground_m)
+    rows, roles = np.flatnonzero(usable & ~table.bad), found.roles
+    names = table.cells("name").take(rows).to_pylist() if "name" in table else []
+    if own := members_in_order(names, group, "`columns: {name: null}` takes the rows in order"):
+        backwards = members_named(names[::-1], group).values()
+        for at in sorted({len(names) - 1 - at for at in backwards} - set(own)):
+            raise table.error(rows[at], "name", f"{shown(names[at])} has two rows")
+        rows, roles = rows[own], roles | {"name": "name"}
+    return _places(found, heights, rows, reading_of(table, len(rows), roles))
+
+
+@parsed_once
+def read_tracks(
+    path: Path,
+    columns: TrackColumns,
+    ground_m: float | None,
+    within: Within | None,
+    group: str,
+    vehicles: Sequence[str] | None,
+    format: Format | None,
+) -> Fixes:
+    usual = TIME_COLUMNS | position_columns(ground_m)
+    # A z that is not to be read still shows whether x points north.
+    searched = columns if columns.z else columns.model_copy(update={"z": Column()})
+    usual |= {} if columns.z else {"z": Wanted(("z",), usual["z"].kind)}
+    table = searched.table(path, usual | {"vehicle": _VEHICLE, "wall": _WALL_CLOCK})
+    found = read_coordinates(table, format, has_z=columns.z is not None)
+    times = _times(table, found.is_px4)
+    first, second = found.level.values()
+    has_fix = ~(np.isnan(first) & np.isnan(second))
+    unit_m = 1.0
+    if "latitude" in found.level:
+        unit_m = _DEGREE_M
+        has_fix &= (first != _AIS_NO_FIX[0]) & (second != _AIS_NO_FIX[1])
+        # A receiver without a fix reports 0, 0. That is a place only for a track that is near it.
+        if (np.hypot(first, second)[has_fix] > 1).any():
+            has_fix &= (first != 0) | (second != 0)
+    table.note(np.flatnonzero(~has_fix & ~table.bad), "left out for having no fix")
+
+    def apart(a: Rows, b: Rows) -> Mask:
+        gaps_m: Floats = unit_m * np.hypot(first[a] - first[b], second[a] - second[b])
+        return gaps_m > _SAME_PLACE_M
+
+    inside = has_fix & _inside(table, found, within)
+    series = split(table, "vehicle", times, inside, apart, vehicles, group)
+    # Only the rows of the vehicles that are used need be sound.
+    usable = np.zeros(len(table), dtype=bool)
+    usable[series.rows] = True
+    _check_places(table, found, usable)
+    _leave_out_far(table, found, usable)
+    heights = heights_m(table, found, usable, ground_m)
+    if table.bad[series.rows].any():
+        series = split(table, "vehicle", times, usable, apart, vehicles, group)
+
+    roles = {"time": "time", "date": "date", **found.roles, "vehicle": "vehicle"}
+    if times.epochs_ns and "wall" in table and table.first("time").isdecimal():
+        roles["wall"] = "wall clock"
+    details = series.clock.details()
+    if "vehicle" in table:
+        details["vehicles"] = f"{len(series.names):,} of {series.in_file:,}: {listed(series.names)}"
+    reading = replace(
+        reading_of(table, len(series.rows), roles), span_s=series.span_s, details=details
+    )
+    return Fixes(series, _places(found, heights, series.rows, reading), found.is_px4)
+
+
+def _times(table: Table, is_px4: bool) -> Times:
+    times = read_times(table)
+    check_counts_seconds(table, times)
+    if is_px4:
+        times = replace(times, seconds=np.round(times.seconds - np.nanmin(times.seconds), 6))
+    if (times.epochs_ns and not is_px4) or "wall" not in table:
+        return times
+    is_set = np.flatnonzero(table.matching("wall", "[1-9]"))[:1000]
+    with suppress(InputError, IndexError):  # The track is sound without it.
+        wall = read_times(table.only(is_set), "wall")
+        # A wall clock of whole seconds is nearest the truth just as it ticks.
+        ahead_ns = round(np.nan_to_num(wall.seconds - times.seconds[is_set], nan=-1e12).max() * 1e9)
+        return replace(times, epochs_ns=tuple(epoch + ahead_ns for epoch in wall.epochs_ns))
+    return times
+
+
+def _inside(table: Table, found: Coordinates, within: Within | None) -> Mask:
+    inside = within.holds(found.level) if within else np.ones(len(table), dtype=bool)
+    if not inside.any():
+        raise KeyProblem(("within",), f"holds no row of {table.path.name}")
+    return inside
+
+
+def _check_places(table: Table, found: Coordinates, usable: Mask) -> None:
+    for name, values in found.level.items():
+        lowest, highest = _LIMITS[name]
+
+        def cause(row: int, name: str = name, values: Floats = values) -> str:
+            if np.isnan(values[row]):
+                return "has no value"
+            text = "{:g} is not between {:g} and {:g}".format(values[row], *_LIMITS[name])
+            if name in ("x", "y") or abs(values[row]) < 1e5:
+                return text
+            return f"{text}; if it is degrees × 10⁷, give `columns: {{{name}: {{scale: 1e-7}}}}`"
+
+        table.reject(usable & ~((values >= lowest) & (values <= highest)), name, cause)
+
+
+def _leave_out_far(table: Table, found: Coordinates, usable: Mask) -> None:
+    """Mark as bad a stray row or two, far from all the others."""
+    rows = np.flatnonzero(usable & ~table.bad)
+    if "latitude" not in found.level:
+        return
+    far = rows[beyond_reach(*(values[rows] for values in found.level.values()))]
+    what = f"more than {REACH_M / 1000:,.0f} km from the others"
+    if len(far) > max(len(rows) // ROWS_PER_BAD_ONE, len(rows) > 2):
+        cause = f"is {what}, as are {len(far):,} of {len(rows):,} rows; keep one area with `within`"
+        raise table.error(far[0], "latitude", cause)
+    table.bad[far] = True
+    table.note(far, f"left out for lying {what}")
+
+
+def _places(found: Coordinates, heights: Floats | None, rows: Rows, reading: Reading) -> Places:
+    columns = tuple(
+        values[rows] for values in (*found.level.values(), heights) if values is not None
+    )
+    if "latitude" not in found.level:
+        return Places(columns, None, reading)
+    return Places(
+        columns, Origin(latitude=float(columns[0][0]), longitude=float(columns[1][0])), reading
+    )

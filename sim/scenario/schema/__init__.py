@@ -1,0 +1,1 @@
+"""Each section of a scenario, and the checks across them."""

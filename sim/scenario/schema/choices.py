@@ -1,0 +1,199 @@
+"""The `policies:`, `control:`, `objective:` and `metric:` sections."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import (
+    Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import CoreSchema, core_schema
+
+from sim.inputs.errors import shown
+from sim.inputs.model import Model, with_files
+from sim.inputs.units import NonNegative, PerJoule, PerSecond, Seconds
+from sim.scenario.schema import controls
+from sim.scenario.schema.shorthand import bare_name
+
+Interval = Annotated[Seconds, Field(ge=1e-6)]
+
+
+class Choice(NamedTuple):
+    """A policy or a plugin model by name, with its parameters."""
+
+    name: str
+    params: Mapping[str, Any] = {}
+
+
+class _ReadChoice:
+    """`Annotated` metadata that reads `name` or `{name: ..., parameter: ...}`."""
+
+    @staticmethod
+    def parse(value: object, info: ValidationInfo) -> Choice:
+        if isinstance(value, Choice):
+            return value
+        if isinstance(value, str):
+            return Choice(value.strip().casefold())
+        if not isinstance(value, Mapping):
+            hint = "; to compare several, list them under sweep" if isinstance(value, list) else ""
+            raise ValueError(f"expected a name or {{name: ...}}, got {shown(value)}{hint}")
+        key = next((key for key in value if str(key).casefold() == "name"), None)
+        if key is None or not isinstance(value[key], str):
+            raise ValueError("needs a 'name'")
+        params = {str(other): given for other, given in value.items() if other != key}
+        return Choice(value[key].strip().casefold(), with_files(params, info))
+
+    def __get_pydantic_core_schema__(self, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.with_info_plain_validator_function(self.parse)
+
+    def __get_pydantic_json_schema__(self, _: Any, __: GetJsonSchemaHandler) -> dict[str, Any]:
+        named = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+        return {"anyOf": [{"type": "string"}, named], "x-quantity": "a name or {name: ...}"}
+
+
+Named = Annotated[Choice, _ReadChoice()]
+FCFS = Choice("fcfs")
+
+
+class Schedulers(Model):
+    """A scheduler for each kind of station. One left out is the scenario's, or else `fcfs`."""
+
+    terminal: Named | None = None
+    """At terminals' processors."""
+    link: Named | None = None
+    """At uplinks and backhaul links."""
+    server: Named | None = None
+    """At servers' processors."""
+
+
+class _ReadSchedulers(_ReadChoice):
+    @staticmethod
+    def parse(value: object, info: ValidationInfo) -> Any:
+        if isinstance(value, Mapping) and "name" not in {str(key).casefold() for key in value}:
+            return Schedulers.model_validate(value, context=info.context)
+        return value if isinstance(value, Schedulers) else _ReadChoice.parse(value, info)
+
+    def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        one = super().__get_pydantic_json_schema__(_, handler)
+        stations = dict.fromkeys(Schedulers.model_fields, one)
+        each = {"type": "object", "properties": stations, "additionalProperties": False}
+        return one | {"anyOf": [*one["anyOf"], each]}
+
+
+Scheduling = Annotated[Choice | Schedulers, _ReadSchedulers()]
+
+
+class TerminalPolicies(Model):
+    """Policies that a group of terminals uses in place of the scenario's."""
+
+    scheduler: Scheduling | None = None
+    """At its processors and uplinks."""
+    partitioner: Named | None = None
+    """For its tasks."""
+    placement: Named | None = None
+    """For its tasks."""
+    association: Named | None = None
+    """For its terminals, among the places that earlier groups left."""
+
+
+class ServerPolicies(Model):
+    """Policies that a group of UAVs, servers or satellites uses in place of the scenario's."""
+
+    scheduler: Scheduling | None = None
+    """At its processors and the backhaul links that leave it."""
+    allocator: Named | None = None
+    """For its bandwidth."""
+    trajectory: Named | None = None
+    """For its UAVs."""
+    partitioner: Named | None = None
+    """For the tasks that it makes."""
+    placement: Named | None = None
+    """For the tasks that it makes."""
+
+
+class Policies(Model):
+    """Who decides what."""
+
+    scheduler: Scheduling = FCFS
+    """Orders each queue: one for all, or `{terminal: ..., link: ..., server: ...}`."""
+    partitioner: Named = Choice("queue_aware")
+    """Picks each task's cut."""
+    allocator: Named = Choice("equal")
+    """Shares a UAV's bandwidth among its terminals."""
+    association: Named = Choice("nearest")
+    """Attaches terminals to UAVs."""
+    placement: Named = Choice("serving_uav")
+    """Picks the server on which each task runs."""
+    trajectory: Named = Choice("hover")
+    """Steers the UAVs that have no `mobility`."""
+    controller: Named | None = None
+    """Acts once a slot, in a scenario with `control` or `iscc`."""
+
+
+if TYPE_CHECKING:
+    SettingName = str
+else:
+    SettingName = Literal[controls.NAMES]
+
+
+class Control(Model):
+    """Control by slots: what a controller may set, each value held until the next tick."""
+
+    interval: Interval
+    """The length of a slot."""
+    agents: Literal["terminals", "uavs", "central"] = "central"
+    """A controller for each terminal, for each UAV with its terminals, or one for all."""
+    sets: Annotated[list[SettingName], Field(min_length=1)]
+    """What the controller may set. The rest stays with the usual policies."""
+
+    @model_validator(mode="after")
+    def _settable(self) -> Self:
+        controls.check_sets(self.sets, self.agents)
+        return self
+
+
+class Objective(Model):
+    """What a task costs. The terms add up, and `cost` is their mean over tasks."""
+
+    latency: PerSecond = 0.0
+    """For each second from a task's arrival to its end, whether or not it finished."""
+    energy: PerJoule = 0.0
+    """For each joule spent computing and sending a task."""
+    missed: NonNegative | None = None
+    """For a task that is not on time. Without it, a task that never finishes is priced as if it
+    had lasted the whole run at the highest power, so that losing one never pays."""
+    flight: PerJoule = 0.0
+    """For each joule spent flying, spread over the tasks."""
+    function: Named | None = None
+    """A plugin's function of the ended task. `objective: NAME` is short for this."""
+
+
+NamedObjective = Annotated[Objective, bare_name(Objective, "function")]
+_HIGHER_IS_BETTER = {"completion_rate", "throughput_per_s", "fairness", "return", "accuracy"}
+
+
+class Ranking(NamedTuple):
+    """The column that policies are ranked by, and its direction."""
+
+    metric: str
+    higher_is_better: bool
+
+
+class Metric(Model):
+    """What policies are ranked by."""
+
+    name: str
+    """A column of summary.csv."""
+    better: Literal["higher", "lower"] | None = None
+    """Its direction. Only a plugin's metric needs it."""
+
+    @property
+    def ranking(self) -> Ranking:
+        name = self.name.casefold()
+        return Ranking(name, self.better == "higher" if self.better else name in _HIGHER_IS_BETTER)
+
+
+NamedMetric = Annotated[Metric, bare_name(Metric, "name")]

@@ -1,0 +1,209 @@
+"""Checks that span several sections of a scenario."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
+from sim.scenario.schema.channels import (
+    FreeSpaceChannel,
+    GeometricChannel,
+    LosChannel,
+    TraceChannel,
+)
+from sim.scenario.schema.controls import check_control
+from sim.scenario.schema.mobility import MissionFile, PositionsFile, Start, TrackFile
+from sim.scenario.schema.nodes import MOST_NODES, AccessGroup, PlacedGroup
+from sim.scenario.schema.sources_of_tasks import check_traffic
+
+if TYPE_CHECKING:
+    from sim.scenario.schema.settings import Settings
+
+MOST_TASKS = 50_000_000
+MOST_TICKS = 100_000_000
+MOST_PAIRS = 100_000_000
+MOST_DIRECT_LINKS = 2_000_000
+MOST_LINKED_PAIRS = 25_000_000
+
+
+def check(settings: Settings) -> None:
+    """Raise a KeyProblem at the first thing that does not fit together."""
+    if settings.warmup >= settings.duration:
+        raise KeyProblem(("warmup",), "must be shorter than duration, or no task is reported")
+    if settings.iscc:
+        _check_iscc(settings)
+    else:
+        _check_groups(settings)
+        for entry in settings.source_groups():
+            check_traffic(settings, *entry)
+        if isinstance(channel := settings.radio.channel, TraceChannel):
+            with below("radio", "channel"):
+                channel.check_names({name: one.size for name, one in settings.terminals.items()})
+        _check_places(settings)
+        _check_links(settings)
+        check_control(settings)
+        _check_geography(settings)
+    _check_size(settings)
+
+
+def _check_iscc(settings: Settings) -> None:
+    others = ("terminals", "uavs", "servers", "satellites", "links", "tasks", "control", "radio")
+    for key in others:
+        if key in settings.model_fields_set:
+            raise KeyProblem((key,), "does not go with iscc, which has its own UAVs and tasks")
+    if settings.policies.controller is None:
+        raise KeyProblem(("policies",), "an iscc scenario needs a controller, such as greedy")
+
+
+def _check_groups(settings: Settings) -> None:
+    passable = settings.passable_terminals()
+    for name, terminal in settings.terminals.items():
+        if not (terminal.arrivals or name in passable):
+            raise KeyProblem(("terminals", name), "needs 'arrivals', or `serves: true`")
+    if not any(settings.source_groups()):
+        raise KeyProblem((), "needs 'terminals', or another group with arrivals")
+    if not settings.tasks:
+        raise KeyProblem((), "needs 'tasks', with at least one entry")
+    names = [name for _, name, _ in settings.groups()]
+    for name, task in settings.tasks.items():
+        if task.deliver_to and task.deliver_to not in names:
+            cause = unknown("group", task.deliver_to, names)
+            raise KeyProblem(("tasks", name, "deliver_to"), cause)
+    sections: dict[str, str] = {}
+    for section, name, group in settings.groups():
+        if sections.setdefault(name, section) != section:
+            raise KeyProblem((section, name), f"is also the name of a group of {sections[name]}")
+        if group.mix and not group.arrivals:
+            raise KeyProblem((section, name, "mix"), "needs arrivals")
+        if group.serves and not getattr(group, "workers", 1):
+            raise KeyProblem((section, name, "serves"), "needs workers: 1 or more")
+        for index, outage in enumerate(group.outages):
+            if max(outage.members or [0]) >= group.size:
+                cause = f"the group's members are 0 to {group.size - 1}"
+                raise KeyProblem((section, name, "outages", index, "members"), cause)
+        if (energy := group.energy) and not group.device.frequency:
+            for key in ("kappa", "compute"):
+                if getattr(energy, key):
+                    cause = "needs the device's frequency, such as device: {frequency: 1 GHz}"
+                    raise KeyProblem((section, name, "energy", key), cause)
+    flies = any(group.energy and group.energy.flight for _, _, group in settings.groups())
+    if settings.objective and settings.objective.flight and not flies:
+        raise KeyProblem(("objective", "flight"), "no group has energy: {flight: ...}")
+
+
+def _access_groups(settings: Settings) -> dict[KeyPath, AccessGroup]:
+    groups = settings.access_groups().items()
+    return {("uavs" if name in settings.uavs else "servers", name): one for name, one in groups}
+
+
+def subchannels(settings: Settings, group: AccessGroup) -> float:
+    """How many subchannels a member has: infinity where shares are not limited to them."""
+    width = settings.radio.subchannel
+    return math.floor(group.bandwidth / width + 1e-9) if width else math.inf
+
+
+def places(settings: Settings, group: AccessGroup) -> float:
+    """How many terminals a member can serve."""
+    cap = getattr(group, "max_terminals", None)
+    return min(math.inf if cap is None else cap, subchannels(settings, group))
+
+
+def _check_places(settings: Settings) -> None:
+    terminals = sum(group.size for group in settings.terminals.values())
+    room = sum(group.size * places(settings, group) for group in settings.uavs.values())
+    if settings.uavs and room < terminals:
+        name, first = next(iter(settings.uavs.items()))
+        by_cap = first.max_terminals == places(settings, first)
+        path = ("uavs", name, "max_terminals") if by_cap else ("radio", "subchannel")
+        raise KeyProblem(path, f"the UAVs have {room:g} places for {terminals} terminals")
+    for where, group in _access_groups(settings).items():
+        if where[0] == "servers" and (room := places(settings, group)) < terminals:
+            raise KeyProblem(where, f"has {room:g} subchannels for {terminals} terminals")
+        for terminal in settings.terminals.values():
+            _check_heights(settings.radio.channel, terminal, group, ("radio", "channel"))
+
+
+def _check_heights(channel: object, one: PlacedGroup, other: PlacedGroup, where: KeyPath) -> None:
+    if isinstance(channel, GeometricChannel):
+        for pair in zip(_heights(one), _heights(other), strict=False):
+            try:
+                channel.check_heights(*pair)
+            except ValueError as error:
+                raise KeyProblem(where, str(error)) from None
+
+
+def _check_geography(settings: Settings) -> None:
+    """Files and orbits must make sense from the origin."""
+    origin = settings.find_origin()
+    for section, name, group in settings.groups():
+        try:
+            if isinstance(positions := getattr(group, "positions", None), PositionsFile):
+                positions.read(origin)
+            if isinstance(mobility := getattr(group, "mobility", None), TrackFile | MissionFile):
+                rng = np.random.default_rng(0)
+                mobility.track(Start(0, group.size, (0, 0, 0), settings.area, origin, 0, rng))
+            if section == "satellites":
+                settings.satellites[name].orbits.constellation(origin)
+        except InputError as error:
+            raise KeyProblem((section, name), str(error)) from None
+
+
+def _heights(group: PlacedGroup) -> tuple[float, ...]:
+    """The lowest and highest of a group, where the scenario itself says."""
+    if group.mobility or not isinstance(group.positions, list | None):
+        return ()
+    given = [point[2] for point in group.positions or () if len(point) == 3]
+    if len(given) < group.size:
+        given += [group.altitude.lowest, group.altitude.highest]
+    return min(given), max(given)
+
+
+def _check_links(settings: Settings) -> None:
+    names = [name for _, name, _ in settings.groups()]
+    pairs: dict[frozenset[str], str] = {}
+    for name, link in settings.links.items():
+        for index, end in enumerate(link.between):
+            if end not in names:
+                cause = unknown("group", end, names)
+                raise KeyProblem(("links", name, "between", index), cause)
+        if (other := pairs.setdefault(frozenset(link.between), name)) != name:
+            raise KeyProblem(("links", name, "between"), f"{other!r} already joins these groups")
+        ends = [group for _, its_name, group in settings.groups() if its_name in link.between]
+        if (count := ends[0].size * ends[-1].size) > MOST_LINKED_PAIRS and not link.range:
+            cause = f"joins {count:,} pairs; above {MOST_LINKED_PAIRS:,} it needs a range"
+            raise KeyProblem(("links", name), cause)
+        where = ("links", name, "channel")
+        if isinstance(ends[0], PlacedGroup) and isinstance(ends[-1], PlacedGroup):
+            _check_heights(link.channel, ends[0], ends[-1], where)
+        elif isinstance(link.channel, GeometricChannel) and not isinstance(
+            link.channel, LosChannel | FreeSpaceChannel
+        ):
+            raise KeyProblem(where, "a link to a satellite needs free_space or los")
+    # Groups from which some chain of links leads to one that computes.
+    served = {name for _, name, _ in settings.computing_groups()}
+    for _ in pairs:
+        served.update(*(pair for pair in pairs if pair & served))
+    depends_on_cells = settings.terminals.keys() - settings.passable_terminals()
+    for path in _access_groups(settings) if depends_on_cells else ():
+        if served and path[1] not in served:
+            raise KeyProblem((*path, "workers"), "only relays, so it needs links to a server")
+
+
+def _check_size(settings: Settings) -> None:
+    terminals = sum(group.size for group in settings.terminals.values())
+    nodes = sum(group.size for _, _, group in settings.groups())
+    direct = sum(g.size for n, g in settings.servers.items() if settings.is_direct(n))
+    slot_s = settings.iscc.slot if settings.iscc else None
+    slot_s = settings.control.interval if settings.control else slot_s
+    for path, size, most, what in (
+        ((), nodes + (settings.iscc.uavs if settings.iscc else 0), MOST_NODES, "nodes"),
+        ((), terminals * (nodes - terminals), MOST_PAIRS, "pairs of a terminal and a server"),
+        (("servers",), terminals * direct, MOST_DIRECT_LINKS, "direct links"),
+        (("duration",), settings.expected_tasks, MOST_TASKS, "tasks"),
+        (("duration",), settings.duration / (slot_s or math.inf), MOST_TICKS, "slots"),
+    ):
+        if size > most:
+            raise KeyProblem(path, f"a run would have {size:,.0f} {what}; the limit is {most:,}")

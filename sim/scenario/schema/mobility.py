@@ -1,0 +1,312 @@
+"""The `mobility` section: how the members of a group move."""
+
+from dataclasses import dataclass
+from math import pi, radians
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from sim.inputs.drawn import DrawnSpeed
+from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
+from sim.inputs.reading import Reading
+from sim.inputs.units import Degrees, Fraction, Metres, Seconds, Speed
+from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
+from sim.physics.wandering import gauss_markov, random_waypoint
+from sim.scenario.readers.clocks import FileClock
+from sim.scenario.readers.coordinates import Format, Within
+from sim.scenario.readers.file_lists import InputFiles
+from sim.scenario.readers.mission_files import read_mission
+from sim.scenario.readers.missions import Flight
+from sim.scenario.readers.position_files import (
+    Fixes,
+    PlaceColumns,
+    Places,
+    TrackColumns,
+    read_places,
+    read_tracks,
+)
+from sim.scenario.schema.geography import Origin as Origin
+
+Pace = Annotated[Speed, Field(gt=0, le=1e4)]
+
+
+def _point(point: tuple[float, ...]) -> tuple[float, ...]:
+    if len(point) not in (2, 3):
+        raise ValueError(f"expected [x, y] or [x, y, z], got {len(point)} numbers")
+    if len(point) == 3 and point[2] < 0:
+        raise ValueError(f"z is the height above the ground, and cannot be {point[2]:g} m")
+    return point
+
+
+Point = Annotated[tuple[Annotated[Metres, Field(ge=-1e7, le=1e7)], ...], AfterValidator(_point)]
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a mobility model is told about one member of a group."""
+
+    member: int
+    count: int
+    position: Position
+    """Where the group's count, positions and altitude put it."""
+    area: tuple[float, float]
+    origin: Origin | None
+    horizon_s: float
+    rng: "np.random.Generator"
+    """This member's own stream. Random tracks keep it, and draw from it as they go."""
+
+    def placed(self, point: tuple[float, ...]) -> Position:
+        """Return a point at its own height if it has one, else at the member's."""
+        return point[0], point[1], point[2] if len(point) == 3 else self.position[2]
+
+
+class Motion(Model):
+    """A built-in mobility model."""
+
+    def members(self) -> int | None:
+        """Return the size of the group, if the model fixes it."""
+        return None
+
+    def first_fix(self) -> Origin | None:
+        """Return the first latitude and longitude that the model reads, if any."""
+        return None
+
+    def track(self, start: Start) -> Track:
+        raise NotImplementedError
+
+
+class Waypoints(Motion):
+    """Straight legs through points, starting at the first."""
+
+    type: Literal["waypoints"] = "waypoints"
+    points: Annotated[tuple[Point, ...], Field(min_length=2)]
+    """[x, y] at the member's own height, or [x, y, z], in m."""
+    speed: Pace
+    """The speed along each leg, in m/s."""
+    pause: Seconds = 0.0
+    """The wait at each point, in s."""
+    loop: bool = False
+    """Whether to return to the first point and go round again, members spread evenly in time."""
+
+    def members(self) -> int | None:
+        return None if self.loop else 1
+
+    def track(self, start: Start) -> Track:
+        stops = [(start.placed(point), self.speed, self.pause) for point in self.points]
+        knots = timed([*stops, (stops[0][0], self.speed, 0.0)] if self.loop else stops)
+        if self.loop and len(knots) > 1:
+            return Loop(knots, ahead_s=knots[-1][0] * start.member / start.count)
+        return through(knots)
+
+
+class Circling(Motion):
+    """Anticlockwise circles, with the members evenly out of phase."""
+
+    type: Literal["circle"] = "circle"
+    radius: Annotated[Metres, Field(ge=0.1, le=1e6)]
+    """The radius, in m."""
+    speed: Pace
+    """The speed, in m/s."""
+    centre: Point | None = None
+    """[x, y] or [x, y, z] in m, for all members. By default each circles its own position."""
+
+    def track(self, start: Start) -> Track:
+        centre = start.placed(self.centre or start.position)
+        return Circle(centre, self.radius, self.speed, 2 * pi * start.member / start.count)
+
+
+class RandomWaypoint(Motion):
+    """Straight legs to uniformly random points of the area."""
+
+    type: Literal["random_waypoint"] = "random_waypoint"
+    speed: DrawnSpeed
+    """The speed in m/s, or `{uniform: [a, b]}` to draw one for each leg."""
+    pause: Seconds = 0.0
+    """The wait at each point, in s."""
+
+    @model_validator(mode="after")
+    def _keeps_moving(self) -> Self:
+        if self.speed.lowest <= 0 or self.speed.highest > 1e4:
+            raise KeyProblem(
+                ("speed",),
+                "must stay above 0 and at most 10 km/s, as in {uniform: [1 m/s, 5 m/s]}; with "
+                "speeds near 0, nodes end up stuck on slow legs",
+            )
+        return self
+
+    def track(self, start: Start) -> Track:
+        speeds = self.speed.lowest, self.speed.highest
+        return Endless(random_waypoint(start.position, start.area, speeds, self.pause, start.rng))
+
+
+class GaussMarkov(Motion):
+    """A speed and a heading that wander round their means, bouncing off the area's edges."""
+
+    type: Literal["gauss_markov"] = "gauss_markov"
+    speed: Pace
+    """The mean speed, in m/s."""
+    speed_std: Annotated[Speed, Field(le=1e4)] | None = None
+    """The standard deviation of the speed, in m/s. By default a fifth of it (assumed)."""
+    heading_std: Annotated[Degrees, Field(ge=0, le=360)] = 30.0
+    """The standard deviation of the heading, in degrees (default assumed)."""
+    memory: Fraction = 0.75
+    """The correlation from one step to the next: 1 is a straight line (default assumed)."""
+    step: Annotated[Seconds, Field(ge=1e-3, le=3600)] = 1.0
+    """How long a speed and heading are held, in s (default assumed)."""
+
+    def track(self, start: Start) -> Track:
+        knots = gauss_markov(
+            start.position,
+            start.area,
+            mean_speed=self.speed,
+            speed_std=self.speed / 5 if self.speed_std is None else self.speed_std,
+            heading_std_rad=radians(self.heading_std),
+            memory=self.memory,
+            step_s=self.step,
+            rng=start.rng,
+        )
+        return Endless(knots)
+
+
+class TrackFile(Motion):
+    """Recorded positions, joined by straight lines."""
+
+    type: Literal["track"] = "track"
+    file: InputFile
+    """GPX, SUMO's floating-car output, or a table with `time`, and `x, y` or
+    `latitude, longitude`, and optionally `z` and `vehicle`."""
+    columns: TrackColumns = Field(default_factory=TrackColumns)
+    """What the file's columns are."""
+    format: Format | None = None
+    """`px4` reads a table by PX4's conventions, and `table` never does. By default, as it looks."""
+    vehicles: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The vehicles to use, one for each member. By default those that are named as the members
+    are, or else all, in the order of their names."""
+    group: str = ""
+    """The group whose members the file names. By default this one."""
+    within: Within | None = None
+    """Keeps only the rows in an area."""
+    ground: Metres | None = None
+    """The level of the ground on the file's scale of heights, in m. By default 0."""
+    skip: Seconds = 0.0
+    """The time in the file at which the run starts, in s. With it, the file shares no clock."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        self._fixes().check_skip(self.skip)
+        return self
+
+    def _fixes(self) -> Fixes:
+        return read_tracks(
+            self.file,
+            self.columns,
+            self.ground,
+            self.within,
+            self.group,
+            self.vehicles,
+            self.format,
+        )
+
+    def clock(self) -> FileClock | None:
+        return self._fixes().series.clock
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._fixes().places.reading(origin).skipping(self.skip)]
+
+    def members(self) -> int:
+        return len(self._fixes().series.spans)
+
+    def first_fix(self) -> Origin | None:
+        return self._fixes().places.first_fix
+
+    def track(self, start: Start) -> Track:
+        return self._fixes().track(start.member, start.origin, start.position[2], self.skip)
+
+    def presence_s(self, member: int) -> tuple[float, float] | None:
+        span = self._fixes().presence_s(member)
+        return span and (span[0] - self.skip, span[1] - self.skip)
+
+
+class MissionFile(Motion):
+    """QGroundControl `.plan` or `QGC WPL` files, each flown by one member from its own home."""
+
+    type: Literal["mission"] = "mission"
+    file: InputFiles
+    """The mission, or one for each member: a list, or a pattern such as `plans/*.plan`."""
+    speed: Pace | None = None
+    """The speed over the ground, in m/s. By default the mission's own, else 5 m/s (assumed)."""
+    climb: Pace | None = None
+    """The fastest climb or descent, in m/s. By default the mission's own, else 3 m/s (assumed)."""
+    skip: Seconds = 0.0
+    """The time into the flight at which the run starts, in s."""
+
+    @model_validator(mode="after")
+    def _flyable(self) -> Self:
+        for path in self.file:
+            self._flight(path, None)
+        return self
+
+    def _flight(self, path: Path, origin: Origin | None) -> Flight:
+        return Flight(read_mission(path), origin or self.first_fix(), self.speed, self.climb)
+
+    def members(self) -> int:
+        return len(self.file)
+
+    def first_fix(self) -> Origin:
+        return read_mission(self.file[0]).home
+
+    def track(self, start: Start) -> Track:
+        return self._flight(self.file[start.member], start.origin).track(self.skip)
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._flight(path, origin).reading(self.skip) for path in self.file]
+
+
+Mobility = Annotated[
+    Waypoints | Circling | RandomWaypoint | GaussMarkov | TrackFile | MissionFile | PluginChoice,
+    tagged(Waypoints, Circling, RandomWaypoint, GaussMarkov, TrackFile, MissionFile, plugins=True),
+]
+
+
+def presence_s(mobility: object, member: int) -> tuple[float, float] | None:
+    """The first and last time at which a member makes tasks, if its mobility limits them."""
+    return mobility.presence_s(member) if isinstance(mobility, TrackFile) else None
+
+
+class PositionsFile(Model):
+    """Static positions from a file, a member to a row."""
+
+    file: InputFile
+    """GPX, or a table with `x, y` or `latitude, longitude`, and optionally `z` and `name`."""
+    columns: PlaceColumns = Field(default_factory=PlaceColumns)
+    """What the file's columns are."""
+    group: str = ""
+    """The group whose members the file names. By default this one."""
+    within: Within | None = None
+    """Keeps only the rows in an area."""
+    ground: Metres | None = None
+    """The level of the ground on the file's scale of heights, in m. By default 0."""
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        self._places()
+        return self
+
+    def _places(self) -> Places:
+        return read_places(self.file, self.columns, self.ground, self.within, self.group)
+
+    def members(self) -> int:
+        return len(self._places())
+
+    def first_fix(self) -> Origin | None:
+        return self._places().first_fix
+
+    def readings(self, origin: Origin | None) -> list[Reading]:
+        return [self._places().reading(origin)]
+
+    def read(self, origin: Origin | None) -> list[tuple[float, ...]]:
+        """Return (x, y) or (x, y, z) for each member."""
+        columns = self._places().metres(origin)
+        return list(zip(*(column.tolist() for column in columns), strict=True))

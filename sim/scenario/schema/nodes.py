@@ -1,0 +1,231 @@
+"""The groups of nodes: `terminals:`, `uavs:`, `servers:` and `satellites:`."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from sim.inputs.drawn import Distribution, DrawnHertz, DrawnMetres, DrawnWatts
+from sim.inputs.errors import KeyProblem, shown
+from sim.inputs.model import Model, PluginChoice
+from sim.inputs.units import Count, Hertz, Joules, Metres, NonNegative, Speed
+from sim.scenario.schema.arrivals import Arrivals
+from sim.scenario.schema.choices import ServerPolicies, TerminalPolicies
+from sim.scenario.schema.constellations import Orbits
+from sim.scenario.schema.energy import Energy, Failures, Outage
+from sim.scenario.schema.mobility import Mobility, PositionsFile
+from sim.scenario.schema.shorthand import bare_name
+
+MOST_NODES = 100_000
+Members = Annotated[Count, Field(ge=1, le=MOST_NODES)]
+Length = Annotated[Metres, Field(gt=0)]
+Points = Annotated[
+    list[Annotated[list[Metres], Field(min_length=2, max_length=3)]], Field(min_length=1)
+]
+_POINTS: TypeAdapter[Points] = TypeAdapter(Points)
+_COUNT: TypeAdapter[int] = TypeAdapter(Count)
+
+
+def _positions(value: Any, info: ValidationInfo) -> Points | PositionsFile:
+    if isinstance(value, str | Mapping):
+        given = {"file": value} if isinstance(value, str) else value
+        return PositionsFile.model_validate(given, context=info.context)
+    return _POINTS.validate_python(value)
+
+
+def _workers(value: Any) -> float:
+    if not isinstance(value, str) or value.isdigit():
+        return _COUNT.validate_python(value)
+    if value.casefold() != "unlimited":
+        raise ValueError(f"expected a whole number or 'unlimited', got {shown(value)}")
+    return math.inf
+
+
+Positions = Annotated[
+    Points | PositionsFile,
+    PlainValidator(_positions, json_schema_input_type=Points | PositionsFile | str),
+]
+Workers = Annotated[
+    float, PlainValidator(_workers, json_schema_input_type=int | Literal["unlimited"])
+]
+
+
+class Device(Model):
+    """A processor. `device: NAME` is short for `{name: NAME}`."""
+
+    name: str | None = None
+    """A device that has profiles, for tasks with a `model`."""
+    frequency: DrawnHertz | None = None
+    """Cycles a second, for plain offloading. It is the most that a controller can set."""
+
+    @model_validator(mode="after")
+    def _runs(self) -> Self:
+        if self.frequency and self.frequency.lowest <= 0 and self.frequency.law != "exponential":
+            raise KeyProblem(("frequency",), "must be above 0")
+        return self
+
+
+class Group(Model):
+    """What every group of nodes has."""
+
+    device: Annotated[Device, bare_name(Device, "name")] = Device()
+    """Its processor: a profiled device's name, or `{frequency: 1 GHz}`."""
+    capacity: Count | None = None
+    """Waiting places in each of a member's queues. Without it there is no limit."""
+    energy: Energy | None = None
+    """What a member draws."""
+    battery: Annotated[Joules, Field(gt=0)] | None = None
+    """A member goes down for good when it has spent this."""
+    outages: list[Outage] = []  # noqa: RUF012
+    """Scheduled failures."""
+    failures: Failures | None = None
+    """Random failures."""
+    arrivals: Arrivals | None = None
+    """When each member's tasks arrive. Without it a member makes none."""
+    mix: dict[str, NonNegative] | None = None
+    """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
+    serves: Annotated[bool, Field(strict=True)] | None = None
+    """Whether a member computes other nodes' tasks. By default all but terminals do."""
+
+    if TYPE_CHECKING:
+        policies: TerminalPolicies | ServerPolicies
+
+    @field_validator("mix")
+    @classmethod
+    def _adds_up(cls, mix: dict[str, float] | None) -> dict[str, float] | None:
+        if mix is None:
+            return None
+        total = math.fsum(mix.values())
+        if abs(total - 1) > 0.02 + 1e-9:
+            raise ValueError(f"the shares add up to {total:g}, not 1")
+        return {name: share / total for name, share in mix.items()}
+
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def can_fail(self) -> bool:
+        return bool(self.battery or self.outages or self.failures)
+
+
+class PlacedGroup(Group):
+    """A group on or near the ground."""
+
+    count: Members | None = None
+    """How many. Terminals scatter over the area; UAVs and servers cover the terminals."""
+    positions: Positions | None = None
+    """`[[x, y], ...]` or `[[x, y, z], ...]` in metres, or a CSV file, in place of `count`."""
+    altitude: DrawnMetres = Distribution.constant(0.0)
+    """Height above the ground, where `positions` gives none."""
+    mobility: Mobility | None = None
+    """How the members move."""
+
+    def _sizes(self) -> dict[str, int]:
+        sizes = {"count": self.count}
+        if self.positions:
+            listed = self.positions
+            sizes["positions"] = len(listed) if isinstance(listed, list) else listed.members()
+        if self.mobility and not isinstance(self.mobility, PluginChoice):
+            sizes["mobility"] = self.mobility.members()
+        return {key: size for key, size in sizes.items() if size is not None}
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        sizes = list(self._sizes().items())
+        if not sizes:
+            raise ValueError("needs a count or positions")
+        for key, size in sizes[1:]:
+            if size != sizes[0][1]:
+                raise KeyProblem((key,), f"has {size} members, but {sizes[0][0]} has {sizes[0][1]}")
+        for index, point in enumerate(self.positions if isinstance(self.positions, list) else ()):
+            if len(point) == 3 and point[2] < 0:
+                raise KeyProblem(("positions", index), "is below the ground")
+        return self
+
+    @property
+    def size(self) -> int:
+        return next(iter(self._sizes().values()))
+
+
+class TerminalGroup(PlacedGroup):
+    """Nodes that create tasks: cameras, ships, sensors."""
+
+    power: DrawnWatts = Distribution.constant(10**-0.4)
+    """Transmit power (26 dBm, stated by the A3C-PPO paper). The most a controller can set."""
+    policies: TerminalPolicies = TerminalPolicies()
+    """Overrides the scenario's."""
+
+    @field_validator("power")
+    @classmethod
+    def _sends(cls, power: Distribution) -> Distribution:
+        if power.highest == 0:
+            raise ValueError("must be above 0 W")
+        return power
+
+
+class Computer(Group):
+    """What UAVs, ground servers and satellites share."""
+
+    workers: Workers = 1
+    """Tasks computed at once, or `unlimited`. With 0 a member only relays."""
+    sharing: Literal["none", "equal"] = "none"
+    """With `equal`, all of a member's tasks are served at once and share its workers."""
+    policies: ServerPolicies = ServerPolicies()
+    """Overrides the scenario's."""
+
+
+class AccessGroup(PlacedGroup, Computer):
+    """A group that terminals can send to."""
+
+    bandwidth: Annotated[Hertz, Field(gt=0)] = 20e6
+    """Each member's uplink band (20 MHz, stated by the A3C-PPO paper)."""
+    range: Length | None = None
+    """The radius of a member's coverage on the ground. Without it there is no limit."""
+
+
+class UavGroup(AccessGroup):
+    """UAVs, to which terminals are associated."""
+
+    altitude: DrawnMetres = Distribution.constant(100.0)
+    """Height above the ground, where `positions` gives none (100 m, assumed)."""
+    max_terminals: Count | None = None
+    """The most terminals that a member serves. Without it there is no limit."""
+    max_speed: Annotated[Speed, Field(gt=0)] = 20.0
+    """The fastest that a trajectory policy or a controller may fly it (20 m/s, assumed)."""
+
+
+class ServerGroup(AccessGroup):
+    """Servers on the ground or at sea: edge sites, shore stations, ships, a cloud."""
+
+    altitude: DrawnMetres = Distribution.constant(10.0)
+    """Antenna height, where `positions` gives none (10 m, assumed)."""
+    direct: Annotated[bool, Field(strict=True)] | None = None
+    """Whether terminals send to it directly. By default they do unless `links` names the group."""
+
+
+class SatelliteGroup(Computer):
+    """Satellites, reached over `links`."""
+
+    orbits: Orbits
+    """A Walker pattern, or a file of two-line elements or OMM."""
+    workers: Workers = 0
+    """Tasks computed at once. By default a satellite only relays."""
+
+    @model_validator(mode="after")
+    def _device_is_used(self) -> Self:
+        if "device" in self.model_fields_set and "workers" not in self.model_fields_set:
+            raise KeyProblem(("device",), "a satellite computes only with workers: 1 or more")
+        return self
+
+    @property
+    def size(self) -> int:
+        return self.orbits.members()

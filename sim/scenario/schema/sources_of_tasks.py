@@ -1,0 +1,126 @@
+"""Checking that each group's tasks can be made, run and delivered."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from sim.hardware.replay import split
+from sim.inputs.errors import KeyPath, KeyProblem, below, unknown
+from sim.inputs.names import same_name
+from sim.scenario.readers.arrival_traces import WORK
+from sim.scenario.schema.arrivals import MmppArrivals, OnDemandArrivals, TraceArrivals
+from sim.scenario.schema.nodes import Group
+
+if TYPE_CHECKING:
+    from sim.scenario.schema.settings import Settings
+
+NEEDS_ROWS = "needs `rows: dealt` or `rows: copied`"
+
+
+def check_traffic(settings: Settings, section: str, name: str, group: Group) -> None:
+    here = (section, name)
+    for task_name in group.mix or ():
+        if task_name not in settings.tasks:
+            raise KeyProblem((*here, "mix", task_name), unknown("task", task_name, settings.tasks))
+    arrivals = group.arrivals
+    if isinstance(arrivals, MmppArrivals):
+        with below(*here, "arrivals"):
+            arrivals.check_length(settings.duration)
+    if isinstance(arrivals, TraceArrivals):
+        readers = {
+            other: [f"{other}-{member}" for member in range(reader.size)]
+            for _, other, reader in settings.source_groups()
+            if isinstance(reader.arrivals, TraceArrivals) and reader.arrivals.file == arrivals.file
+        }
+        own = readers.pop(name)
+        arrivals.check(own, list(settings.tasks), list(chain(*readers.values())))
+        with below(*here, "arrivals"):
+            _check_trace(settings, group, arrivals)
+    named = isinstance(arrivals, TraceArrivals) and arrivals.names_tasks
+    if isinstance(arrivals, OnDemandArrivals) and group.mix is None and len(settings.tasks) > 1:
+        return  # Each class is checked when a process first asks for it.
+    if group.mix is None and len(settings.tasks) > 1 and not named:
+        raise KeyProblem(here, f"needs a mix of the task classes {', '.join(settings.tasks)}")
+    for task_name in settings.classes_of(group):
+        check_can_run(settings, name, task_name)
+
+
+def _check_trace(settings: Settings, group: Group, trace: TraceArrivals) -> None:
+    file = trace.file.name
+    if trace.names_terminals and trace.rows:
+        cause = f"is for a file that names no terminals; to ignore those of {file}, give "
+        raise KeyProblem(("rows",), f"{cause}`columns: {{terminal: null}}`")
+    if not (trace.names_terminals or trace.rows) and group.size > 1 and settings.version > 1:
+        cause = (
+            f"{NEEDS_ROWS}, since {file} has no terminal column: dealt to the {group.size} members "
+            f"in turn, each row is one task; copied to them all, it is {group.size}"
+        )
+        raise KeyProblem((), cause)
+    tasks = [settings.tasks[name] for name in settings.classes_of(group)]
+    for key in sorted(set(trace.given) - {"deadline"}):
+        keys = {"upload", "input"} if key == "size" else {key}
+        fitting = [task for task in tasks if keys & set(WORK.get(task.form, ()))]
+        if not fitting or (key != "terminal_time" and not all(t.needs_server for t in fitting)):
+            cause = (
+                f"{file} gives each task's {key}, so the group's task classes need "
+                f"{' or '.join(sorted(keys))} too; or ignore it with `columns: {{{key}: null}}`"
+            )
+            raise KeyProblem(("file",), cause)
+
+
+def check_can_run(settings: Settings, source: str, name: str) -> None:
+    """Raise a KeyProblem unless a task of this class, made by this group, can reach its end."""
+    section, group = next((s, group) for s, n, group in settings.groups() if n == source)
+    task, here = settings.tasks[name], (section, source)
+    workers = getattr(group, "workers", 1)
+    has_device = bool(workers and (group.device.name or group.device.frequency))
+    if task.terminal_time and not workers:
+        raise KeyProblem((*here, "workers"), f"must be at least 1, since {name!r} starts here")
+    reached = _groups_in_reach(settings, source)
+    servers = [entry for entry in settings.computing_groups() if entry[1] in reached]
+    has_others = any(other != source or group.size > 1 for _, other, _ in servers)
+    stays = section != "terminals" and has_device and task.form != "stages"
+    if task.needs_server and not (has_others or stays):
+        cause = "every server has workers: 0" if reached else "it has no way to a server"
+        if section != "terminals" or settings.access_groups():
+            cause = f"may be offloaded from {source!r}, but {cause}; see `links`"
+        else:
+            cause = "may be offloaded, so the scenario needs uavs, or servers that are direct"
+        raise KeyProblem(("tasks", name), cause)
+    if task.deliver_to and task.deliver_to not in reached | {source}:
+        cause = f"no chain of links leads there from {source!r}"
+        raise KeyProblem(("tasks", name, "deliver_to"), cause)
+    hosts: list[tuple[KeyPath, Group]] = [(here, group)] if has_device else []
+    hosts += [((part, other), server) for part, other, server in settings.computing_groups()]
+    for path, host in hosts:
+        _check_device(settings, name, path, host)
+    if task.model and has_device and group.device.name:
+        own = settings.catalogue.get(task.model, group.device.name)
+        try:
+            split(own, settings.server_profiles(task.model), task.activation_bits)
+        except ValueError as error:
+            raise KeyProblem(("tasks", name, "model"), str(error)) from None
+
+
+def _groups_in_reach(settings: Settings, source: str) -> set[str]:
+    beyond = settings.reachable_groups()
+    first = set(settings.access_groups()) if source in settings.terminals else set()
+    return first.union(*(beyond.get(name, ()) for name in (source, *first)))
+
+
+def _check_device(settings: Settings, name: str, path: KeyPath, host: Group) -> None:
+    task = settings.tasks[name]
+    if task.form == "cycles" and not host.device.frequency:
+        raise KeyProblem(path, f"needs device: {{frequency: ...}} to run {name!r}")
+    if task.model is None:
+        return
+    if same_name(task.model) not in (models := settings.catalogue.models()):
+        raise KeyProblem(("tasks", name, "model"), unknown("model", task.model, models))
+    if host.device.name is None:
+        devices = ", ".join(settings.catalogue.devices(task.model))
+        raise KeyProblem(path, f"needs a device with a profile of {task.model!r}: {devices}")
+    try:
+        settings.catalogue.get(task.model, host.device.name)
+    except LookupError as error:
+        raise KeyProblem((*path, "device"), str(error)) from None
