@@ -14,6 +14,7 @@ from sim.inputs.model import InputFile, Model, PluginChoice
 from sim.inputs.units import Count, Seconds
 from sim.scenario.schema import consistency
 from sim.scenario.schema.arrivals import BacklogArrivals, OnDemandArrivals, TraceArrivals
+from sim.scenario.schema.backhaul import Backhaul
 from sim.scenario.schema.choices import (
     Control,
     Named,
@@ -33,7 +34,7 @@ from sim.scenario.schema.nodes import (
     TerminalGroup,
     UavGroup,
 )
-from sim.scenario.schema.radio import Backhaul, Radio, Refresh
+from sim.scenario.schema.radio import Radio, Refresh
 from sim.scenario.schema.tasks import TaskClass
 
 FORMAT_VERSION = 2

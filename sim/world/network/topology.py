@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from sim.physics.link import shannon_rate
 from sim.physics.orbit import LIGHT_SPEED, Constellation, lift
-from sim.scenario.schema.radio import Backhaul
+from sim.scenario.schema.backhaul import Backhaul
 from sim.world.network.geometry import Floats, pairs_in_reach, positions_of
 from sim.world.network.network import Network
 from sim.world.network.propagation import gain_model

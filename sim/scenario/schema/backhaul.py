@@ -1,0 +1,72 @@
+"""The `links:` section."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, TypeAdapter, model_validator
+
+from sim.inputs.errors import KeyProblem, shown
+from sim.inputs.model import Model
+from sim.inputs.units import (
+    BitRate,
+    Count,
+    Degrees,
+    Gain,
+    Seconds,
+    Watts,
+)
+from sim.scenario.schema.channels import Channel, FixedChannel, TraceChannel
+from sim.scenario.schema.nodes import Length
+from sim.scenario.schema.radio import Band
+
+_RADIO_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=1000)])
+
+
+def _radios(value: Any) -> int | str:
+    if isinstance(value, str) and not value.isdigit():
+        if value.casefold() != "each":
+            raise ValueError(f"expected a whole number or 'each', got {shown(value)}")
+        return "each"
+    return _RADIO_COUNT.validate_python(value)
+
+
+_EachOrCount = int | Literal["each"]
+Radios = Annotated[_EachOrCount, PlainValidator(_radios, json_schema_input_type=_EachOrCount)]
+
+
+class Backhaul(Model):
+    """Links between the members of two groups, in both directions."""
+
+    between: tuple[str, str]
+    """Any two groups, or one group twice."""
+    rate: Annotated[BitRate, Field(gt=0)] | None = None
+    """A fixed rate, in place of `channel`, `bandwidth` and `power`."""
+    channel: Channel | None = None
+    """A path loss model, from which the rate follows with the scenario's `noise`."""
+    bandwidth: Band | None = None
+    """Of each link, with `channel`."""
+    power: Watts = 0.0
+    """Transmit power. It sets the rate with `channel`, and counts as the sender's energy."""
+    antenna_gain: Gain = 1.0
+    """Of both ends together, with `channel`."""
+    range: Length | None = None
+    """The longest link. Without it there is no limit."""
+    min_elevation: Annotated[Degrees, Field(ge=0, le=90)] = 10.0
+    """The lowest that a satellite can be seen (10°, assumed)."""
+    delay: Seconds | None = None
+    """One-way delay. By default, the distance at the speed of light."""
+    radios: Radios | None = None
+    """How many transfers a member sends at once, or `each` for a radio for each neighbour. By
+    default it is 1 toward satellites from a node that is not one, and otherwise `each`."""
+
+    @model_validator(mode="after")
+    def _has_a_rate(self) -> Self:
+        if (self.rate is None) == (self.channel is None):
+            raise ValueError("needs either a rate, or a channel with bandwidth and power")
+        if isinstance(self.channel, FixedChannel | TraceChannel):
+            raise KeyProblem(("channel",), "needs a path loss model; give a fixed rate as rate")
+        if self.channel and not (self.bandwidth and self.power):
+            raise KeyProblem(("channel",), "needs a bandwidth and a power")
+        for key in ("bandwidth", "antenna_gain"):
+            if self.rate and key in self.model_fields_set:
+                raise KeyProblem((key,), "has no effect on a fixed rate")
+        return self
