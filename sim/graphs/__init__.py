@@ -1,0 +1,1 @@
+"""Task graphs: their shape, random ones, and the files that others publish them in."""
