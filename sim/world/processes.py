@@ -92,7 +92,7 @@ class LiveNetwork(Mapping[str, "LiveNode"]):
                 cause = f"name one of {', '.join(self._kinds)}, or give the group a mix"
                 raise InputError(f"a process gave {node.name} a task of no class; {cause}")
             if node not in self._mixes:
-                rng = roster.stream("mix", f"{node.name}/on demand")
+                rng = roster.stream("mix", f"{node.key}/on demand")
                 self._mixes[node] = Mix(node.spec, roster.kinds), rng
             mix, rng = self._mixes[node]
             return roster.kinds[mix.draw(rng, 1)[0]]

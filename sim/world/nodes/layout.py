@@ -81,11 +81,11 @@ def make_group(
 def _drawn(roster: Roster, law: Distribution, purpose: str, node: Node) -> float:
     if law.is_constant:
         return law.mean
-    return float(law.draw(roster.stream(purpose, node.name), 1)[0])
+    return float(law.draw(roster.stream(purpose, node.key), 1)[0])
 
 
 def _anywhere(roster: Roster, node: Node) -> tuple[float, float]:
-    east, north = roster.stream("position", node.name).random(2).tolist()
+    east, north = roster.stream("position", node.key).random(2).tolist()
     return east * roster.settings.area[0], north * roster.settings.area[1]
 
 
@@ -122,7 +122,7 @@ def _place(roster: Roster, members: list[Node], spec: PlacedGroup, origin: Origi
         height = point[2] if len(point) == 3 else _drawn(roster, spec.altitude, "altitude", node)
         node.start = float(point[0]), float(point[1]), float(height)
         if mobility:
-            rng = roster.stream("mobility", node.name)
+            rng = roster.stream("mobility", node.key)
             start = Start(node.member, len(members), node.start, area, origin, end_s, rng)
             if isinstance(mobility, PluginChoice):
                 node.track = _plugin_track(roster, mobility, start)

@@ -46,7 +46,8 @@ class Node:
         self.group = group
         self.member = member
         self.spec = spec
-        self.name = f"{group}-{member}"
+        self.key = f"{group}-{member}"  # It keys the random streams, whatever a file calls it.
+        self.name = self.key
         self.number = 0  # Among all nodes.
         self.index = 0  # Among the terminals, or among the others.
         self.user_number = -1  # Among the terminals and the other nodes that make tasks.

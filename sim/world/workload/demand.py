@@ -68,7 +68,7 @@ def draw_demands(roster: Roster, network: Network) -> Iterator[Demand]:
             elif len(mix.indices) == 1:
                 chosen = mix.indices.repeat(len(times))
             else:
-                chosen = mix.draw(roster.stream("mix", node.name), len(times))
+                chosen = mix.draw(roster.stream("mix", node.key), len(times))
             demand = Demand(node, times, chosen, given, duration)
             if presence := presence_s(mobility, node.member):
                 demand = _while_present(demand, group, *presence)
@@ -93,7 +93,7 @@ def _times(roster: Roster, group: Group, node: Node, duration: int) -> Times:
         return np.empty(0, np.int64)
     if isinstance(arrivals, BacklogArrivals):
         return np.where(np.arange(arrivals.tasks) == 0, 0, HELD)
-    rng = roster.stream("arrivals", node.name)
+    rng = roster.stream("arrivals", node.key)
     if not isinstance(arrivals, PluginChoice):
         return arrivals.times_ns(rng, duration)
     model: Policy[ArrivalProcess] = roster.get("arrivals", arrivals)

@@ -92,7 +92,7 @@ class Traffic:
 
     def _new_source(self, node: Node, kind: Kind, streams: str) -> tuple[TaskSource, Draws]:
         self.sources.append(TaskSource(self.dispatch, node, kind, len(self.sources)))
-        return self.sources[-1], Draws(self._roster, f"{node.name}/{kind.name}{streams}", kind)
+        return self.sources[-1], Draws(self._roster, f"{node.key}/{kind.name}{streams}", kind)
 
     # Tasks whose time is not known ahead.
 
