@@ -31,6 +31,11 @@ class Distribution:
     def is_constant(self) -> bool:
         return self.law == "constant"
 
+    @property
+    def can_be_zero(self) -> bool:
+        """Whether it may give 0, or starts there by the user's own word."""
+        return self.lowest <= 0 and self.law in ("constant", "uniform", "poisson")
+
     def draw(self, rng: "np.random.Generator", n: int) -> NDArray[np.float64]:
         """`n` values. Drawing them in several calls gives the same sequence as in one."""
         if self.law == "uniform":

@@ -50,7 +50,11 @@ class Energy(Model):
     """What a node draws. Sending draws the transmit power on top of this."""
 
     idle: Watts = 0.0
-    """Drawn all the time."""
+    """Drawn all the time that it is up."""
+    standby: Watts = 0.0
+    """Drawn while it is down, as long as its battery has any charge."""
+    beacon: Watts = 0.0
+    """Radiated on top of `idle`, for other groups to harvest."""
     busy: Watts | None = None
     """Drawn in place of `idle` while one worker computes; each further one adds the difference."""
     kappa: Annotated[Number, Field(ge=0, le=1e-15)] = 0.0
@@ -59,6 +63,8 @@ class Energy(Model):
     """A plugin's law: the watts that a busy worker adds, from its frequency in Hz."""
     flight: Annotated[RotaryWing | PluginChoice, tagged(RotaryWing, plugins=True)] | None = None
     """`rotary_wing`, or a plugin's law: watts from the speed in m/s. Without it flying is free."""
+    climb_j_per_m: NonNegative | None = None
+    """For each metre that it climbs. By default a `rotary_wing`'s weight, and otherwise 0."""
 
     @model_validator(mode="after")
     def _busy_draws_more(self) -> Self:

@@ -152,6 +152,7 @@ class Medium(Phase):
         self.clock = clock
         self.propagation = propagation
         self.is_live = False
+        self.must_be_live = False  # Whether its laws need that, even where nothing moves.
         self.asks_outside = False
         self.asking: Cell | None = None
         self._changed: list[Band] = []

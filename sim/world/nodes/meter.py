@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
 from sim.core.clock import FAILURE, REFRESH
+from sim.core.outcomes import LOST_BATTERY
 from sim.core.station import Station, Watcher
 from sim.core.step import NEVER, Step, to_ns
 from sim.world.workload.task import task_of
@@ -101,6 +102,9 @@ class Meter:
 
     def total_j(self) -> float:
         return _sum(self.spent_j())
+
+    def left_j(self) -> float:
+        return 0.0 if self._node.down == LOST_BATTERY else max(self.battery_j - self.total_j(), 0.0)
 
     def settle(self) -> None:
         """Call before the power changes."""
