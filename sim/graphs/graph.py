@@ -1,7 +1,7 @@
 """A task as steps that depend on one another."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -48,3 +48,28 @@ def in_order(names: Sequence[str], pairs: Iterable[tuple[int, int]]) -> list[int
         order.append(heapq.heappop(ready))
         sorter.done(order[-1])
     return order
+
+
+def ordered(
+    names: Sequence[str],
+    cycles: Sequence[float],
+    edges: Mapping[tuple[int, int], float],
+    inputs: Sequence[float],
+    results: Sequence[float],
+) -> Graph:
+    """The Graph of steps given in any order. A cycle is a ValueError."""
+    order = in_order(names, edges)
+    place = {step: index for index, step in enumerate(order)}
+    return Graph(
+        names=tuple(names[step] for step in order),
+        cycles=tuple(cycles[step] for step in order),
+        edges=tuple(sorted((place[a], place[b], bits) for (a, b), bits in edges.items())),
+        inputs=tuple(inputs[step] for step in order),
+        results=tuple(results[step] for step in order),
+    )
+
+
+def check_limits(steps: int, edges: int) -> None:
+    for count, most, noun in ((steps, MOST_STEPS, "steps"), (edges, MOST_EDGES, "edges")):
+        if count > most:
+            raise ValueError(f"the graph has more than the limit of {most:,} {noun}")
