@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from gymnasium.utils import EzPickle
+
 from sim.envs.episodes import Source
 from sim.envs.joint import JointEnv
 
@@ -13,4 +15,5 @@ class BandwidthEnv(JointEnv):
     """
 
     def __init__(self, scenario: Source = "sagsin_3uav", *more: Any, **named: Any) -> None:
+        EzPickle.__init__(self, scenario, *more, **named)
         super().__init__("allocator", scenario, *more, **named)

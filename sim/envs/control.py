@@ -1,5 +1,7 @@
 """`sagsim/Control-v0`: one step is one slot of a scenario with a `control` section."""
 
+from gymnasium.utils import EzPickle
+
 from sim.envs.episodes import Observe, Reward, Source
 from sim.envs.joint import JointEnv
 
@@ -13,4 +15,5 @@ class ControlEnv(JointEnv):
         observation: Observe | None = None,
         reward: Reward | None = None,
     ) -> None:
+        EzPickle.__init__(self, scenario, observation, reward)
         super().__init__("controller", scenario, observation, None, reward)

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
+from gymnasium.utils import EzPickle
 from pettingzoo import ParallelEnv
 
 from sim.envs.control import ControlEnv
 from sim.envs.episodes import Observe, Reward, Source
-from sim.envs.rewards import ended_in
 from sim.world.measure.run import Run
 
 ByAgent = dict[str, Any]
 
 
-class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
+class ControlParallelEnv(ParallelEnv, EzPickle):  # type: ignore[type-arg]
     """The scenario's `control.agents`, named after their nodes. All act until the episode ends.
 
     `observation` and `reward` are functions of an agent's `SlotView` at the end of the step.
@@ -30,6 +30,7 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
         observation: Observe | None = None,
         reward: Reward | None = None,
     ) -> None:
+        EzPickle.__init__(self, scenario, observation, reward)
         joint = ControlEnv(scenario, observation, reward)
         self.episodes, self.exported_as = joint.episodes, joint.exported_as
         self.possible_agents = joint.agents
@@ -50,23 +51,15 @@ class ControlParallelEnv(ParallelEnv):  # type: ignore[type-arg]
         episodes.begin(seed, self._entropy)
         self.agents = list(self.possible_agents)
         infos = {agent: {"replication": episodes.replications.latest} for agent in self.agents}
-        return {view.agent: episodes.observe(view) for view in episodes.views}, infos
+        return episodes.observations(), infos
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        episodes, agents = self.episodes, self.agents
-        try:
-            vectors = [actions[agent] for agent in agents]
-        except KeyError as idle:
-            raise ValueError(f"every agent acts in every step, but {idle} has no action") from None
-        rewards = dict(zip(agents, episodes.step(vectors), strict=True))
-        observations = {view.agent: episodes.observe(view) for view in episodes.views}
-        infos = {view.agent: {"ended": ended_in(view)} for view in episodes.views}
-        if episodes.over:
+        outcome = self.episodes.step_apart(actions)
+        if self.episodes.over:
             self.agents = []
-        terminated, truncated = dict.fromkeys(agents, False), dict.fromkeys(agents, episodes.over)
-        return observations, rewards, terminated, truncated, infos
+        return outcome
 
     def result(self) -> Run:
         """The records of the latest episode that ran to its end."""

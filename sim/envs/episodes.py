@@ -1,6 +1,6 @@
 """The one episode driver: successive replications of a scenario, paused at each decision."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,11 +8,18 @@ from typing import Any, TypeAlias
 import gymnasium
 import numpy as np
 
-from sim.envs.rewards import FlightBill, queue_free_cut, queue_free_shares, task_reward
+from sim.envs.rewards import (
+    Ended,
+    FlightBill,
+    add_ended,
+    queue_free_cut,
+    queue_free_shares,
+    task_reward,
+)
 from sim.inputs.errors import InputError, KeyProblem
 from sim.policy.codings import Coding, CutCoding, ShareCoding, most_cuts, most_senders
 from sim.policy.slots import SlotCoding
-from sim.policy.views import TaskView
+from sim.policy.views import SlotView, TaskView
 from sim.scenario.loading import Scenario, load
 from sim.scenario.overrides import Overrides
 from sim.scenario.schema.settings import Settings
@@ -37,7 +44,7 @@ class Replications:
     def __init__(self) -> None:
         self.seed, self.latest = 0, -1
 
-    def take(self, seed: int | None, entropy: np.random.Generator, count: int = 1) -> range:
+    def take(self, seed: Any, entropy: np.random.Generator, count: int = 1) -> range:
         if seed is not None or self.latest < 0:
             self.seed, self.latest = int(entropy.integers(2**32) if seed is None else seed), -1
         self.latest += count
@@ -69,7 +76,7 @@ class Episodes:
         self.kind, self.slotted = kind, kind == "controller"
         self.coding = _coding(scenario, kind, queue_free)
         self.replications = Replications()
-        self.views: Sequence[Any] = ()
+        self.views: list[Any] = []
         self.over = True
         self.ended: list[TaskView] = []
         """The tasks that ended during the latest step."""
@@ -84,7 +91,7 @@ class Episodes:
         self._ending: list[Any] = []
         self._observation: Any = None
 
-    def begin(self, seed: int | None, entropy: np.random.Generator) -> None:
+    def begin(self, seed: Any, entropy: np.random.Generator) -> None:
         """Start the next episode that has a decision."""
         self.over = True
         for _ in range(MOST_EMPTY_EPISODES):
@@ -125,16 +132,47 @@ class Episodes:
         elif self.slotted and self._world.control:
             self.views = self._world.control.views()
 
-    def pending(self) -> Sequence[Any]:
+    def pending(self) -> list[Any]:
         """The views that await an answer."""
         if self.over:
             raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
         return self.views
 
-    def step(self, actions: Sequence[Any]) -> list[float]:
+    def step_jointly(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Gymnasium's step: the agents' vectors are joined in order, and their rewards added."""
+        actions, agents = [action], len(self.pending())
+        if agents > 1:
+            if (shape := np.shape(action)) != (size := agents * self.coding.actions,):
+                raise ValueError(f"an action is numbers in the shape ({size},), not {shape}")
+            actions = list(np.asarray(action, float).reshape(agents, -1))
+        reward = 0.0
+        for each in self._step(actions):
+            reward += each
+        if not self.slotted:
+            return self.observation(), reward, False, self.over, {}
+        ended: list[Ended] = []
+        for view in self.views:
+            add_ended(view, ended)
+        return self.observation(), reward, False, self.over, {"ended": tuple(ended)}
+
+    def step_apart(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
+        """PettingZoo's step, in which everything is by an agent's name."""
+        try:
+            vectors = [actions[view.agent] for view in self.pending()]
+        except KeyError as idle:
+            raise ValueError(f"every agent acts in every step, but {idle} has no action") from None
+        rewards, terminated, truncated, infos = {}, {}, {}, {}
+        for place, reward in enumerate(self._step(vectors)):
+            view: SlotView = self.views[place]
+            agent = view.agent
+            rewards[agent], terminated[agent], truncated[agent] = reward, False, self.over
+            infos[agent] = {"ended": tuple(add_ended(view, []))}
+        return self.observations(), rewards, terminated, truncated, infos
+
+    def _step(self, actions: list[Any]) -> list[float]:
         """Run to the next decision, or to the end. Returns each agent's reward."""
-        views = self.pending()
-        answers = list(map(self.coding.decode, views, actions))
+        views, coding = self.views, self.coding
+        answers = [coding.decode(view, actions[place]) for place, view in enumerate(views)]
         at_once = [self._reward_at_once(views[0], answers[0])] if self._reward_at_once else None
         self._world.answer(answers if self.slotted else answers[0])
         self._advance()
@@ -155,15 +193,26 @@ class Episodes:
                 reward -= self._flight.charge(uav)
         return reward
 
-    def observe(self, view: Any) -> Any:
-        """What an agent sees. No cut or band follows the last, so its observation is repeated."""
+    def observation(self) -> Any:
+        """Of all agents, end to end. No cut or band follows the last, so that is repeated."""
         if self.over and not self.slotted:
             return deepcopy(self._observation)
-        own = self._own_observe
-        self._observation = own(view) if own else self.coding.observe(view)
+        if self._own_observe is None:
+            self._observation = self.coding.observe_all(self.views)
+        else:
+            each = [self._own_observe(view) for view in self.views]
+            self._observation = np.concatenate(each) if len(each) > 1 else each[0]
         return self._observation
 
-    def first_views(self) -> Sequence[Any]:
+    def observations(self) -> dict[str, Any]:
+        views = self.views
+        if self._own_observe is not None:
+            return {view.agent: self._own_observe(view) for view in views}
+        joined = self.coding.observe_all(views)
+        each = list(joined.reshape(len(views), -1)) if len(views) > 1 else [joined]
+        return {view.agent: each[place] for place, view in enumerate(views)}
+
+    def first_views(self) -> list[Any]:
         """Those of an episode apart, from which to learn the agents and an observation's shape."""
         trial = Episodes(self.scenario, self.kind)
         trial.begin(0, np.random.default_rng(0))

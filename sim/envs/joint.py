@@ -5,9 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+from gymnasium.utils import EzPickle
 
 from sim.envs.episodes import Episodes, Observe, Reward, Source, Vary
-from sim.envs.rewards import ended_in
 from sim.policy.views import TaskView
 from sim.world.measure.run import Run
 from sim.world.world import DecisionKind
@@ -15,11 +15,12 @@ from sim.world.world import DecisionKind
 _MOST = float(np.finfo(np.float32).max)
 
 
-class JointEnv(gymnasium.Env[Any, Any]):
+class JointEnv(gymnasium.Env[Any, Any], EzPickle):
     """Several agents' vectors are joined in order, and their rewards added.
 
     Without an `observation_space`, a function `observation` gives numbers, whose shape is found
-    from one decision. The end of the run truncates; nothing terminates.
+    from one decision. The end of the run truncates; nothing terminates. A copy, or a pickle, is a
+    new environment with the same arguments.
     """
 
     def __init__(
@@ -34,14 +35,14 @@ class JointEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         slotted, measured = kind == "controller", observation and observation_space is None
         observe = _as_numbers(observation, slotted) if observation and measured else observation
-        self.episodes = episodes = Episodes(scenario, kind, observe, reward, queue_free, vary)
+        self.episodes = episodes = Episodes(scenario, kind, observe, reward, bool(queue_free), vary)
         coding = episodes.coding
-        views = episodes.first_views() if slotted or measured else ()
+        views = episodes.first_views() if slotted or measured else []
         self.agents: list[str] = [view.agent for view in views] if slotted else [kind]
         self.exported_as = None if observation else (coding.kind, coding.name)
         """For `sim.training.sb3.export`, where a built-in policy can see what the agent saw."""
         self._range = (-_MOST, _MOST) if measured else coding.observed_range
-        self._shape = observe(views[0]).shape if observe and measured else (coding.observed,)
+        self._shape: Any = observe(views[0]).shape if observe and measured else (coding.observed,)
         self.observation_space, self.action_space = self.spaces(len(self.agents))
         if observation and observation_space is not None:
             self.observation_space = observation_space
@@ -59,22 +60,10 @@ class JointEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.episodes.begin(seed, self.np_random)
-        return self._observe(), {"replication": self.episodes.replications.latest}
+        return self.episodes.observation(), {"replication": self.episodes.replications.latest}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        episodes = self.episodes
-        reward = sum(episodes.step(self._divided(action) if len(self.agents) > 1 else (action,)))
-        info = {"ended": sum(map(ended_in, episodes.views), ())} if episodes.slotted else {}
-        return self._observe(), reward, False, episodes.over, info
-
-    def _divided(self, action: Any) -> Any:
-        if (shape := np.shape(action)) != self.action_space.shape:
-            raise ValueError(f"an action has the shape {self.action_space.shape}, not {shape}")
-        return np.reshape(action, (len(self.agents), -1))
-
-    def _observe(self) -> Any:
-        each = list(map(self.episodes.observe, self.episodes.views))
-        return np.concatenate(each) if len(each) > 1 else each[0]
+        return self.episodes.step_jointly(action)
 
     @property
     def view(self) -> Any:

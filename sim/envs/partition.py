@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 
 from sim.envs.episodes import Source
@@ -16,6 +17,7 @@ class PartitionEnv(JointEnv):
     """
 
     def __init__(self, scenario: Source = "sagsin_3uav", *more: Any, **named: Any) -> None:
+        EzPickle.__init__(self, scenario, *more, **named)
         super().__init__("partitioner", scenario, *more, **named)
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sim.core.clock import REFRESH
 from sim.core.step import to_ns
-from sim.policy.features import BOUND, cut_times_s, quicker_end_s
+from sim.policy.features import BOUND, latency_s, quickest_s, stage_times_s
 from sim.policy.views import CellView, LinkView, SlotView, TaskView
 from sim.scenario.schema.settings import Settings
 from sim.world.nodes.meter import USES
@@ -27,14 +27,12 @@ class Ended(NamedTuple):
     cost: float
 
 
-def ended_in(view: SlotView) -> tuple[Ended, ...]:
+def add_ended(view: SlotView, ended: list[Ended]) -> list[Ended]:
     tasks: Any = view.ended
-    if not tasks:
-        return ()
-    return tuple(
-        Ended(t.slot, t.terminal.name, t.kind.name, t.status, t.elapsed_s, t.energy_j, t.cost)
-        for t in tasks
-    )
+    for t in tasks:
+        fields = t.slot, t.terminal.name, t.kind.name, t.status, t.elapsed_s, t.energy_j, t.cost
+        ended.append(Ended._make(fields))
+    return ended
 
 
 def task_reward(settings: Settings) -> TaskReward:
@@ -73,12 +71,12 @@ def _flown_j(uav: Any) -> float:
 
 def queue_free_cut(task: TaskView, cut: Any) -> float:
     """The A3C-PPO paper's reward: minus the latency, in units of the quicker end's."""
-    times_s = cut_times_s(task.options)
+    times_s = stage_times_s(task.options)
     if task.kind.divisible:  # Its two parts run at once.
-        latency_s = max(cut * times_s[1].sum(), (1 - cut) * times_s[0].sum())
+        taken_s: float = max(cut * latency_s(times_s, 1), (1 - cut) * latency_s(times_s, 0))
     else:
-        latency_s = times_s[cut].sum()
-    return -min(float(latency_s / quicker_end_s(times_s)), BOUND)
+        taken_s = latency_s(times_s, cut)
+    return -min(taken_s / quickest_s(times_s), BOUND)
 
 
 def queue_free_shares(cell: CellView, shares: Mapping[LinkView, float]) -> float:

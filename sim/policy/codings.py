@@ -4,8 +4,8 @@ The environments and the trained policies share them, so an agent runs as it was
 """
 
 import math
-from operator import attrgetter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Final
 
 import numpy as np
 
@@ -16,18 +16,18 @@ from sim.policy.features import (
     QUEUE_FEATURES,
     Features,
     QueueObserver,
-    cut_times_s,
     link_features,
-    relative_times,
+    paper_state,
     shares_of,
+    vector,
 )
 from sim.policy.views import Action, CellView, LinkView, SlotView, TaskView
 from sim.scenario.schema.nodes import TerminalGroup
 from sim.scenario.schema.settings import Settings
 
-FEWEST_FRACTIONS = 11  # A divisible task can be divided at least into tenths.
-SENDER_FEATURES = LINK_FEATURES + 2
-_deadline_s = attrgetter("deadline_s")
+FEWEST_FRACTIONS: Final = 11  # A divisible task can be divided at least into tenths.
+SENDER_FEATURES: Final = LINK_FEATURES + 2
+_as_array: Final = np.asarray
 
 
 class Coding:
@@ -50,9 +50,24 @@ class Coding:
     def observe(self, view: Any) -> Features:
         raise NotImplementedError
 
+    def observe_all(self, views: Sequence[Any]) -> Features:
+        """The observations of a decision's agents, end to end."""
+        return self.observe(views[0])
+
     def decode(self, view: Any, action: Any) -> Any:
         """What a policy would return to mean this action."""
         raise NotImplementedError
+
+
+def numbers_of(action: Any, size: int) -> list[float]:
+    array = _as_array(action, float)
+    if array.shape != (size,):
+        raise ValueError(f"an action is numbers in the shape ({size},), not {array.shape}")
+    numbers: list[float] = array.tolist()
+    for number in numbers:
+        if number != number:
+            raise ValueError(f"an action is numbers, none of them NaN, not {array}")
+    return numbers
 
 
 def cuts_of(settings: Settings, group: TerminalGroup) -> int:
@@ -108,9 +123,9 @@ class CutCoding(Coding):
             self._queues = QueueObserver(settings, self._cuts)
 
     def observe(self, view: TaskView) -> Features:
-        if self._queues:
-            return self._queues(view)
-        return relative_times(cut_times_s(view.options, self._cuts)).ravel()
+        if self._queues is None:
+            return paper_state(view.options, self._cuts)
+        return self._queues.observe(view)
 
     def decode(self, view: TaskView, action: Any) -> Any:
         cuts = len(view.options.total_s)
@@ -138,27 +153,29 @@ class ShareCoding(Coding):
             raise ValueError(f"serves {self.actions} terminals, but {needed} may share a band here")
 
     def observe(self, view: CellView) -> Features:
+        rows = link_features(view)
         if not self.observed:
-            return np.array(link_features(view), np.float32).ravel()
-        uplinks = [link.terminal.uplink for link in view.senders]
-        tasks = [task for uplink in uplinks for task in uplink.serving]
-        first = min(tasks, key=_deadline_s)
-        since_s = first.arrival_s
+            return vector([number for row in rows for number in row])
+        arrivals_s, deadlines_s, first = [], [], 0
+        for place, link in enumerate(view.senders):
+            uplink = link.terminal.uplink
+            (task,) = uplink.serving
+            arrivals_s.append(task.arrival_s)
+            deadlines_s.append(task.deadline_s)
+            if deadlines_s[place] < deadlines_s[first]:
+                first = place
+            rows[place] += [0.0, min(uplink.queue_length / 4, BOUND)]
         numbers: list[float] = []
-        for row, uplink, task in zip(link_features(view), uplinks, tasks, strict=True):
+        for place, row in enumerate(rows):
             # 1 for the task that is due first, falling to 0 for one without a deadline.
-            span_s = task.deadline_s - since_s
-            urgency = (first.deadline_s - since_s) / span_s if 0 < span_s < math.inf else 0.0
-            numbers += (*row, urgency, min(uplink.queue_length / 4, BOUND))
-        observation = np.zeros(self.observed, np.float32)
-        observation[: len(numbers)] = numbers
-        return observation
+            if 0 < (span_s := deadlines_s[place] - arrivals_s[first]) < math.inf:
+                row[LINK_FEATURES] = (deadlines_s[first] - arrivals_s[first]) / span_s
+            numbers += row
+        return vector(numbers + [0.0] * (self.observed - len(numbers)))
 
     def decode(self, view: CellView, action: Any) -> dict[LinkView, float]:
-        array, places = np.asarray(action, np.float64), self.actions or len(view.senders)
-        if array.shape != (places,) or any(map(math.isnan, numbers := array.tolist())):
-            raise ValueError(f"an action is {places} numbers from -1 to 1, not {action!r}")
-        return shares_of(view.senders, numbers)
+        senders = view.senders
+        return shares_of(senders, numbers_of(action, self.actions or len(senders)))
 
 
 class IsccCoding(Coding):

@@ -4,9 +4,10 @@ Every number is a ratio, so a policy carries over to other models, devices and n
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from math import log1p
+from struct import Struct
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,42 +18,68 @@ from sim.scenario.schema.settings import Settings
 Floats: TypeAlias = NDArray[np.float64]
 Features: TypeAlias = NDArray[np.float32]
 
-BOUND = 8.0
+BOUND: Final = 8.0
 """Features are clipped to plus or minus this."""
-SHARE_RANGE = 3.0
+SHARE_RANGE: Final = 3.0
 """An action of 1 weighs e³, and one of -1 e⁻³."""
-QUEUE_FEATURES = 12
-LINK_FEATURES = 4
-_NEVER_S = 1e9  # For a time that is infinite, such as an upload without a link.
-_TINY = 1e-12
+QUEUE_FEATURES: Final = 12
+LINK_FEATURES: Final = 4
+_NEVER_S: Final = 1e9  # For a time that is infinite, such as an upload without a link.
+_TINY: Final = 1e-12
+_LOG_2: Final = math.log(2)
+_FLOAT32: Final = np.dtype(np.float32)
+_from_iterable: Final = np.fromiter
+_put_queue_features: Final[Any] = Struct(f"{QUEUE_FEATURES}f").pack_into
+
+
+def vector(numbers: list[float]) -> Features:
+    return _from_iterable(numbers, _FLOAT32, len(numbers))
+
+
+def stage_times_s(options: OptionsView, cuts: int = 0) -> list[float]:
+    """Three for each cut: on the terminal, on the uplink, and beyond it.
+
+    The last three are repeated until there are `cuts`.
+    """
+    times_s: list[float] = []
+    stages = options.terminal_s, options.upload_s, options.relay_s, options.server_s
+    for own_s, upload_s, relay_s, server_s in zip(stages[0], stages[1], stages[2], stages[3]):  # noqa: B905
+        times_s.append(own_s if own_s < _NEVER_S else _NEVER_S)
+        times_s.append(upload_s if upload_s < _NEVER_S else _NEVER_S)
+        times_s.append(relay_s + server_s if relay_s + server_s < _NEVER_S else _NEVER_S)
+    return times_s + times_s[-3:] * (cuts - len(times_s) // 3)
+
+
+def latency_s(times_s: list[float], cut: int) -> float:
+    return times_s[3 * cut] + times_s[3 * cut + 1] + times_s[3 * cut + 2]
+
+
+def quickest_s(times_s: list[float]) -> float:
+    """The latency of offloading everything or nothing, whichever is less."""
+    return max(min(latency_s(times_s, 0), latency_s(times_s, -1)), _TINY)
+
+
+def paper_state(options: OptionsView, cuts: int = 0) -> Features:
+    """The A3C-PPO paper's state for a cut: the stages' times, in units of the quicker end."""
+    times_s = stage_times_s(options, cuts)
+    unit_s = quickest_s(times_s)
+    return vector([t / unit_s if t / unit_s < BOUND else BOUND for t in times_s])
 
 
 def cut_times_s(options: OptionsView, cuts: int = 0) -> Floats:
-    """A row for each cut: on the terminal, on the uplink, and beyond it.
-
-    The last row is repeated until there are `cuts`.
-    """
-    remote_s = np.add(options.relay_s, options.server_s)
-    times_s = np.minimum(np.array([options.terminal_s, options.upload_s, remote_s]).T, _NEVER_S)
-    return times_s[np.minimum(np.arange(max(cuts, len(times_s))), len(times_s) - 1)]
-
-
-def quicker_end_s(times_s: Floats) -> Any:
-    """The latency of offloading everything or nothing, whichever is less."""
-    ends_s = np.minimum(times_s[..., 0, :].sum(-1), times_s[..., -1, :].sum(-1))
-    return np.maximum(ends_s, _TINY)
+    """`stage_times_s`, with a row for each cut."""
+    return np.array(stage_times_s(options, cuts)).reshape(-1, 3)
 
 
 def relative_times(times_s: Floats) -> Features:
-    """The A3C-PPO paper's state for a cut, in units of the quicker end."""
-    relative = times_s / quicker_end_s(times_s)[..., None, None]
+    """`paper_state` for many tasks at once, from their `cut_times_s`."""
+    ends_s = np.minimum(times_s[..., 0, :].sum(-1), times_s[..., -1, :].sum(-1))
+    relative = times_s / np.maximum(ends_s, _TINY)[..., None, None]
     return np.minimum(relative, BOUND).astype(np.float32)
 
 
 class _History:
     """What the tasks bound for one server have shown."""
-
-    __slots__ = ("backlogs_s", "count", "latest_s", "total_backlog_s", "work_s")
 
     def __init__(self) -> None:
         self.count = self.work_s = self.latest_s = 0.0  # Tasks and their work, fading with age.
@@ -60,16 +87,29 @@ class _History:
         self.total_backlog_s = 0.0
 
 
-class _Described(NamedTuple):
+class _Described:
     """What follows from a task's options alone."""
 
-    options: OptionsView
-    history: _History
-    template: Features
-    quickest_s: float
-    work_s: float  # On the server, if offloaded whole.
-    capacity: float  # Of the server and its terminals, in workers of the server.
-    server_part: float
+    def __init__(self, options: OptionsView, cuts: int, history: _History) -> None:
+        times_s, server = stage_times_s(options, cuts), options.server
+        self.options, self.history = options, history
+        self.processor = server.processor if server else None
+        self.quickest_s = quickest_s(times_s)
+        self.work_s = min(max(options.server_s[0], _TINY), _NEVER_S)  # If offloaded whole.
+        local_s = options.terminal_s[-1]
+        terminals = len(server.terminals) * self.work_s / local_s if server and local_s else 0.0
+        # Of the server and its terminals, in workers of the server.
+        self.capacity = terminals + (server.processor.workers if server else 1.0)
+        self.server_part = 1 - terminals / self.capacity
+        self._times_s = self._scaled = vector([0.0] * QUEUE_FEATURES + times_s)
+        self._unit_s = -1.0
+
+    def template(self, unit_s: float) -> Features:
+        """A new observation with the cuts' times in it."""
+        # Equal deadlines differ by the rounding of the clock, far below single precision.
+        if not -1e-10 * unit_s < unit_s - self._unit_s < 1e-10 * unit_s:
+            self._unit_s, self._scaled = unit_s, np.minimum(self._times_s / unit_s, BOUND)
+        return self._scaled.copy()
 
 
 class QueueObserver:
@@ -85,57 +125,55 @@ class QueueObserver:
         self._longest_s = max(deadlines_s, default=0.0)
         self._cuts = cuts
         self._known: dict[object, _Described] = {}
-        self._histories: dict[ServerView | None, _History] = defaultdict(_History)
+        self._histories: dict[ServerView | None, _History] = {}
 
-    def __call__(self, task: TaskView) -> Features:
+    def observe(self, task: TaskView) -> Features:
         options, terminal, now_s = task.options, task.terminal, task.arrival_s
-        known = self._known.get((terminal, task.kind))
+        key = terminal, task.kind
+        known = self._known.get(key)
         if known is None or known.options is not options:
-            known = self._known[terminal, task.kind] = self._describe(options)
-        _, history, template, quickest_s, work_s, capacity, server_part = known
+            if options.server not in self._histories:
+                self._histories[options.server] = _History()
+            history = self._histories[options.server]
+            known = self._known[key] = _Described(options, self._cuts, history)
+        history, own, server = known.history, terminal.processor, known.processor
 
         deadline_s = task.deadline_s - now_s
         if not 0 < deadline_s < math.inf:
-            deadline_s = max(self._longest_s, 20 * quickest_s)
+            deadline_s = max(self._longest_s, 20 * known.quickest_s)
         longest_s = self._longest_s if self._longest_s > deadline_s else deadline_s
         shortest_s = self._shortest_s if self._shortest_s < deadline_s else deadline_s
 
-        own_s = min(terminal.processor.backlog_s(), BOUND * longest_s)
-        server_s = options.server.processor.backlog_s() if options.server else 0.0
+        own_s = min(own.backlog_s(), BOUND * longest_s)
+        server_s = server.backlog_s() if server is not None else 0.0
         memory_s = 2 * longest_s
         kept = math.exp((history.latest_s - now_s) / memory_s)
         history.latest_s = now_s
         history.count = history.count * kept + 1
-        history.work_s = history.work_s * kept + work_s
+        history.work_s = history.work_s * kept + known.work_s
         history.total_backlog_s += own_s - history.backlogs_s.get(terminal, 0.0)
         history.backlogs_s[terminal] = own_s
 
-        observation = template / deadline_s
-        observation[:QUEUE_FEATURES] = (
-            own_s and terminal.processor.wait_s(task) / deadline_s,
+        numbers = [
+            own.wait_s(task) / deadline_s if own_s else 0.0,
             terminal.uplink.wait_s(task) / deadline_s,
-            server_s and options.server.processor.wait_s(task) / deadline_s,  # type: ignore[union-attr]
+            server.wait_s(task) / deadline_s if server is not None and server_s else 0.0,
             own_s / longest_s,
             abs(history.total_backlog_s) / (longest_s * len(history.backlogs_s)),
             server_s / longest_s,
             deadline_s / longest_s,
             shortest_s / deadline_s,
-            work_s * history.count / history.work_s,
-            history.work_s / (memory_s * capacity),
-            server_part,
-            quickest_s / deadline_s,
-        )
-        return np.minimum(observation, BOUND, out=observation)
+            known.work_s * history.count / history.work_s,
+            history.work_s / (memory_s * known.capacity),
+            known.server_part,
+            known.quickest_s / deadline_s,
+        ]
+        observation = known.template(deadline_s)
+        _put_queue_features(observation, 0, *[BOUND if x > BOUND else x for x in numbers])
+        return observation
 
-    def _describe(self, options: OptionsView) -> _Described:
-        times_s, server = cut_times_s(options, self._cuts), options.server
-        template = np.concatenate([np.zeros(QUEUE_FEATURES), times_s.ravel()], dtype=np.float32)
-        work_s = min(max(options.server_s[0], _TINY), _NEVER_S)
-        local_s = options.terminal_s[-1]
-        terminals = len(server.terminals) * work_s / local_s if server and local_s else 0.0
-        capacity = terminals + (server.processor.workers if server else 1)
-        sizes = float(quicker_end_s(times_s)), work_s, capacity, 1 - terminals / capacity
-        return _Described(options, self._histories[server], template, *sizes)
+    def __call__(self, task: TaskView) -> Features:
+        return self.observe(task)
 
 
 def split_queue_observation(observations: Any) -> tuple[Any, Any]:
@@ -154,23 +192,28 @@ def link_features(cell: CellView) -> list[list[float]]:
     Its size and its rate on an equal share (logarithms, less their means over the senders), how
     its rate grows with bandwidth (which its gain decides), and one over the number of senders.
     """
-    part = 1 / len(cell.senders)
+    senders = cell.senders
+    part = 1 / len(senders)
     share_hz = part * cell.bandwidth_hz
     rows, mean_size, mean_rate = [], 0.0, 0.0
-    for link in cell.senders:
-        size, rate = math.log1p(link.demand_bits), math.log1p(link.rate_bps(share_hz))
-        growth = (math.log1p(link.rate_bps(2 * share_hz)) - rate) / math.log(2)
-        rows.append([size, rate, growth, part])
+    for link in senders:
+        size, rate = log1p(link.demand_bits), log1p(link.rate_bps(share_hz))
+        rows.append([size, rate, (log1p(link.rate_bps(2 * share_hz)) - rate) / _LOG_2, part])
         mean_size += part * size
         mean_rate += part * rate
     for row in rows:
-        row[0] = max(-BOUND, min(row[0] - mean_size, BOUND))
-        row[1] = max(-BOUND, min(row[1] - mean_rate, BOUND))
+        row[0], row[1] = clipped(row[0] - mean_size, BOUND), clipped(row[1] - mean_rate, BOUND)
     return rows
+
+
+def clipped(number: float, bound: float) -> float:
+    return bound if number > bound else -bound if number < -bound else number
 
 
 def shares_of(senders: Collection[LinkView], actions: Sequence[float]) -> dict[LinkView, float]:
     """An allocator's answer, from a number between -1 and 1 for each sender. Others are ignored."""
-    weights = [math.exp(SHARE_RANGE * max(-1, min(a, 1))) for a in actions[: len(senders)]]
-    total = sum(weights)
-    return {link: weight / total for link, weight in zip(senders, weights, strict=True)}
+    weights, total = [], 0.0
+    for place in range(len(senders)):
+        weights.append(math.exp(SHARE_RANGE * clipped(actions[place], 1.0)))
+        total += weights[place]
+    return {link: weights[place] / total for place, link in enumerate(senders)}

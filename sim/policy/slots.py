@@ -5,36 +5,29 @@ Trained weights depend on this layout: changing it needs a new version of their 
 
 import math
 from collections.abc import Sequence
-from math import log1p
-from typing import Any
+from math import hypot, log1p
+from typing import Any, Final
 
-import numpy as np
-
-from sim.policy.codings import Coding, cuts_of
-from sim.policy.features import Features
-from sim.policy.views import Action, NodeView, SlotView, TaskView, TerminalView
+from sim.policy.codings import Coding, cuts_of, numbers_of
+from sim.policy.features import Features, vector
+from sim.policy.views import Action, NodeView, SlotView, StationView, TaskView, TerminalView
 from sim.scenario.schema.arrivals import BernoulliArrivals
-from sim.scenario.schema.controls import SETTINGS, Setting
+from sim.scenario.schema.controls import SETTINGS
 from sim.scenario.schema.settings import Settings
 
-LEAST = 0.01
+LEAST: Final = 0.01
 """Of the most share, power or frequency. At 0 a queue would stall, and its length be unreadable."""
-BOUND = 20.0
+BOUND: Final = 20.0
 """No observed number is further from 0."""
-_SECTIONS = ("terminals", "uavs")
-_NO_TASK, _IDLE = (0.0,) * 4, (0.0,) * 7
+_SECTIONS: Final = ("terminals", "uavs")
+_NO_TASK: Final = [0.0] * 4
+_IDLE: Final = [0.0] * 7
 
 
 def speed_of(node: NodeView) -> float:
     """A processor's frequency as a share of its top one."""
     top_hz = node.max_frequency_hz
     return node.frequency_hz / top_hz if top_hz else 1.0
-
-
-def _work_s(node: NodeView) -> float:
-    """A processor's backlog, were it at its top frequency."""
-    backlog_s = node.processor.backlog_s()
-    return backlog_s * (speed_of(node) or 1.0) if backlog_s else 0.0
 
 
 def _arrive_at_ticks(settings: Settings) -> bool:
@@ -46,6 +39,17 @@ def _arrive_at_ticks(settings: Settings) -> bool:
         and round(group.arrivals.slot * 1e9) % tick_ns == 0
         for group in settings.terminals.values()
     )
+
+
+class _Part:
+    """One setting's numbers in an action: `width` for each node, from the place `first`."""
+
+    def __init__(self, name: str, first: int, width: int, by_index: bool) -> None:
+        setting = SETTINGS[name]
+        self.name, self.first, self.width = name, first, width
+        self.of, self.form, self.top = setting.of, setting.form, setting.top
+        self.least = LEAST if setting.stalls_at_zero else 0.0
+        self.by_index = by_index and setting.of == "terminals"
 
 
 class SlotCoding(Coding):
@@ -63,13 +67,12 @@ class SlotCoding(Coding):
             room |= {"uavs": 0, agents: 1}
         servers = sum(group.size for _, _, group in settings.computing_groups())
 
-        self._parts: list[tuple[str, Setting, int, int]] = []
-        """Each setting with its first place in the action, and its numbers for one node."""
+        self._parts: list[_Part] = []
         actions = 0
         for name in sets:
             setting = SETTINGS[name]
             if width := {"server": servers, "velocity": 2}.get(setting.form, 1):
-                self._parts.append((name, setting, actions, width))
+                self._parts.append(_Part(name, actions, width, self._has_gaps))
             actions += width * room[setting.of]
         self._cuts = {name: cuts_of(settings, group) for name, group in settings.terminals.items()}
 
@@ -86,78 +89,91 @@ class SlotCoding(Coding):
         self.observed_range = -BOUND, BOUND
 
     def decode(self, view: SlotView, action: Any) -> Action:
-        array = np.asarray(action)
-        if array.shape != (self.actions,):
-            raise ValueError(f"an action has the shape ({self.actions},), not {array.shape}")
-        units = [0.0 if x < -1 else 1.0 if x > 1 else (x + 1) / 2 for x in array.tolist()]
-        if math.isnan(sum(units)):
-            raise ValueError(f"an action cannot hold NaN: {array}")
+        numbers = numbers_of(action, self.actions)
+        units = [0.0 if x < -1.0 else 1.0 if x > 1.0 else (x + 1.0) / 2.0 for x in numbers]
         answer: dict[str, list[Any]] = {}
-        for name, setting, first, width in self._parts:
-            by_index = self._has_gaps and setting.of == "terminals"
-            answer[name] = values = []
-            for place, node in enumerate(getattr(view, setting.of)):
-                start = first + width * (node.index if by_index else place)
-                values.append(self._value(setting, node, units[start : start + width]))
+        for part in self._parts:
+            values, start = [], part.first
+            for node in getattr(view, part.of):
+                if part.by_index:
+                    start = part.first + part.width * node.index
+                values.append(self._value(part, node, units, start))
+                start += part.width
+            answer[part.name] = values
         return answer
 
-    def _value(self, setting: Setting, node: NodeView, units: list[float]) -> Any:
+    def _value(self, part: _Part, node: NodeView, units: list[float], start: int) -> Any:
         """What one node's numbers, each from 0 to 1, mean in the setting's form."""
-        if setting.form == "cut":
+        unit, form = units[start], part.form
+        top: float = getattr(node, part.top) if part.top else 1.0
+        if form == "amount":
+            return top * (unit if unit > part.least else part.least)
+        if form == "cut":
             cuts = self._cuts[node.group]
-            return min(int(units[0] * cuts), cuts - 1)
-        if setting.form == "server":
-            return units.index(max(units))
-        top = getattr(node, setting.top) if setting.top else 1.0
-        if setting.form == "velocity":
-            east, north = 2 * units[0] - 1, 2 * units[1] - 1
-            scale = top / max(math.hypot(east, north), 1.0)
-            return east * scale, north * scale
-        return top * (max(units[0], LEAST) if setting.stalls_at_zero else units[0])
+            return min(int(unit * cuts), cuts - 1)
+        if form == "server":
+            scores = units[start : start + part.width]
+            return scores.index(max(scores))
+        east, north = 2 * unit - 1, 2 * units[start + 1] - 1
+        scale = top / max(hypot(east, north), 1.0)
+        return east * scale, north * scale
 
     def observe(self, view: SlotView) -> Features:
-        slot_s, (half_width_m, half_height_m) = view.interval_s, self._half_area_m
-        time_left = 1 - view.now_s / self._duration_s if view.now_s < self._duration_s else 0.0
-        seen = [time_left]
-        for server in view.servers:
-            seen.append(log1p(_work_s(server) / slot_s) if server.up else -1.0)
+        return self.observe_all([view])
+
+    def observe_all(self, views: Sequence[SlotView]) -> Features:
+        now_s, slot_s = views[0].now_s, views[0].interval_s
+        time_left = 1 - now_s / self._duration_s if now_s < self._duration_s else 0.0
+        common = [time_left]
+        for server in views[0].servers:
+            common.append(_log_work(server, slot_s) if server.up else -1.0)
+        seen: list[float] = []
+        for view in views:
+            end = len(seen) + self.observed
+            seen += common
+            self._add_nodes(seen, view, time_left)
+            if self._has_gaps:
+                seen += [0.0] * (end - len(seen))
+        if len(views) > 1 or hypot(*seen) > BOUND:  # For one agent, quicker to ask than to clip.
+            return vector(seen).clip(-BOUND, BOUND)
+        return vector(seen)
+
+    def _add_nodes(self, seen: list[float], view: SlotView, time_left: float) -> None:
+        (half_width_m, half_height_m), east, north = self._half_area_m, 0.0, 0.0
         for uav in view.uavs:
             east, north, _ = uav.position
-            seen += east / half_width_m - 1, north / half_height_m - 1, self._spare(uav, time_left)
+            seen.append(east / half_width_m - 1)
+            seen.append(north / half_height_m - 1)
+            seen.append(self._spare(uav, time_left))
 
         arrived: dict[TerminalView, list[TaskView]] = {}
         for task in view.arrived:
             arrived.setdefault(task.terminal, []).append(task)
-        first = len(seen)
+        first, slot_s = len(seen), view.interval_s
         for terminal in view.terminals:
             if self._has_gaps:
                 seen += [0.0] * (first + terminal.index * self._each - len(seen)) + [1.0]
-            tasks, cpu, link = arrived.get(terminal), terminal.processor, terminal.uplink
-            busy = tasks or cpu.serving or link.serving or cpu.queue_length or link.queue_length
+            tasks, link = arrived.get(terminal), terminal.uplink
             # Its rates cannot matter in a slot in which it can have nothing to send.
-            if active := busy or not self._slotted:
-                seen += _describe(tasks, view) if tasks else _NO_TASK
-                seen += (
-                    log1p(_work_s(terminal) / slot_s),
-                    log1p(link.backlog_s() / slot_s),
-                    log1p(terminal.rate_bps() / 1e6),
-                )
+            active = tasks is not None or not self._slotted or _has_work(terminal.processor, link)
+            if active:
+                seen += _NO_TASK if tasks is None else _describe(tasks, view)
+                seen.append(_log_work(terminal, slot_s))
+                seen.append(log1p(link.backlog_s() / slot_s))
+                seen.append(log1p(terminal.rate_bps() / 1e6))
             else:
                 seen += _IDLE
             if self._steers:  # From the agent's last UAV.
                 x, y, _ = terminal.position
-                seen += (x - east) / half_width_m, (y - north) / half_height_m
+                seen.append((x - east) / half_width_m)
+                seen.append((y - north) / half_height_m)
             if self._drains:
                 seen.append(self._spare(terminal, time_left))
             if self._chooses:
+                serving = terminal.serving
                 for server in view.servers:
-                    rate_bps = terminal.rate_bps(server) if active else 0.0
-                    seen += log1p(rate_bps / 1e6), server is terminal.serving
-        if self._has_gaps:
-            seen += [0.0] * (self.observed - len(seen))
-        if math.hypot(*seen) > BOUND:  # Seldom so, and quicker to ask than to clip.
-            return np.array(seen).clip(-BOUND, BOUND).astype(np.float32)
-        return np.fromiter(seen, np.float32, self.observed)
+                    seen.append(log1p(terminal.rate_bps(server) / 1e6) if active else 0.0)
+                    seen.append(1.0 if server is serving else 0.0)
 
     def _spare(self, node: NodeView, time_left: float) -> float:
         """In tenths of the battery, how far ahead it is of spending evenly."""
@@ -165,14 +181,24 @@ class SlotCoding(Coding):
         return 10 * (node.battery_j / battery_j - time_left) if battery_j else 0.0
 
 
-def _describe(tasks: Sequence[TaskView], view: SlotView) -> tuple[float, ...]:
+def _has_work(processor: StationView, link: StationView) -> bool:
+    return bool(processor.serving or link.serving or processor.queue_length or link.queue_length)
+
+
+def _log_work(node: NodeView, slot_s: float) -> float:
+    """Of a processor's backlog, were it at its top frequency."""
+    backlog_s = node.processor.backlog_s()
+    return log1p(backlog_s * (speed_of(node) or 1.0) / slot_s) if backlog_s else 0.0
+
+
+def _describe(tasks: list[TaskView], view: SlotView) -> list[float]:
     task: Any = tasks[0]
     # Its work alone, which is much quicker to find than its options.
     local_s, bits, _ = task.work_at(view.servers[0] if view.servers else None)
-    allowed_s = task.deadline_s - view.now_s
-    return (
-        len(tasks),
+    allowed_s: float = task.deadline_s - view.now_s
+    return [
+        float(len(tasks)),
         log1p(bits[0] / 1e6),
         log1p(local_s[-1] / view.interval_s),
         log1p(allowed_s / view.interval_s) if allowed_s < math.inf else 0.0,
-    )
+    ]

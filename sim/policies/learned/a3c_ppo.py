@@ -6,7 +6,7 @@ from typing import Any
 from sim.policies.learned.network import NetworkPolicy
 from sim.policies.learned.weights import open_weights
 from sim.policy.codings import CutCoding, ShareCoding
-from sim.policy.features import cut_times_s, relative_times
+from sim.policy.features import paper_state
 from sim.policy.views import CellView, OptionsView, TaskView
 from sim.scenario.schema.settings import Settings
 
@@ -26,7 +26,7 @@ class Ppo(NetworkPolicy):
         return latest[1]
 
     def best_cut(self, options: OptionsView) -> int:
-        return self.act(relative_times(cut_times_s(options)))
+        return self.act(paper_state(options))
 
 
 class PpoQueue(NetworkPolicy):
