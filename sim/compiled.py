@@ -17,11 +17,13 @@ ROOT = Path(__file__).parents[1]
 _MODULES = {
     "core": "arrivals clock engine heap ledger outcomes plan queues records sharing station "
     "step tally",
+    "envs": "episodes rewards",
     "physics": "link motion pathloss wandering",
     "policies": "triage weighted",
+    "policy": "codings features slots",
     "world": "policy schedulers",
     "world/control": "settings slots",
-    "world/measure": "load stations steps",
+    "world/measure": "load objective stations steps",
     "world/network": "forwarding links medium network radios routing transfer",
     "world/nodes": "meter node steering",
     "world/workload": "dispatch kind options plans task",
