@@ -72,7 +72,7 @@ class Episodes:
         self.scenario = (
             scenario.with_overrides({"sweep": {}}) if vary and scenario.axes else scenario
         )
-        self.settings = _checked_base(scenario)
+        self.settings = checked_base(scenario)
         self.kind, self.slotted = kind, kind == "controller"
         self.coding = _coding(scenario, kind, queue_free)
         self.replications = Replications()
@@ -108,7 +108,7 @@ class Episodes:
         settings, seed = self.settings, self.replications.seed
         if self._vary:
             overrides = self._vary(np.random.default_rng([seed, replication]))
-            settings = _checked_base(self.scenario.with_overrides(overrides))
+            settings = checked_base(self.scenario.with_overrides(overrides))
             try:
                 self.coding.check(settings)
             except ValueError as misfit:
@@ -225,12 +225,17 @@ class Episodes:
         return self._finished.result()
 
 
-def _checked_base(scenario: Scenario) -> Settings:
+def checked_base(scenario: Scenario) -> Settings:
     try:
         check(scenario.base)
     except KeyProblem as problem:
         raise scenario.blame(None, problem.path, problem.cause) from None
     return scenario.base
+
+
+def _can_choose(settings: Settings, group: Any) -> bool:
+    has_stages = any(settings.tasks[name].form == "stages" for name in settings.classes_of(group))
+    return bool(has_stages or group.device.name or group.device.frequency)
 
 
 def _coding(scenario: Scenario, kind: DecisionKind, queue_free: bool) -> Coding:
@@ -239,8 +244,16 @@ def _coding(scenario: Scenario, kind: DecisionKind, queue_free: bool) -> Coding:
         lack = "needs a control section" if kind == "controller" else f"has no {kind}"
         raise scenario.blame(None, (), f"{lack}; use sagsim/ISCC-v0")
     if kind == "partitioner":
+        if not any(_can_choose(settings, group) for _, _, group in settings.source_groups()):
+            cause = (
+                "leaves its partitioner nothing to decide: no node that makes tasks has a device"
+            )
+            raise scenario.blame(None, (), cause)
         return CutCoding(settings, queue_free, most_cuts(settings))
     if kind == "allocator":
+        if not (settings.terminals and settings.access_groups()):
+            cause = "leaves its allocator nothing to decide: no terminal shares a band"
+            raise scenario.blame(None, (), cause)
         return ShareCoding(most_senders(settings))
     if settings.control is None:
         raise scenario.blame(None, (), "needs a control section, such as uav_offloading's")

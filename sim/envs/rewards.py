@@ -87,5 +87,8 @@ def queue_free_shares(cell: CellView, shares: Mapping[LinkView, float]) -> float
 
 def _transmission_s(cell: CellView, shares: Mapping[LinkView, float]) -> float:
     """The time to send what is left if the shares never changed, summed over usable links."""
-    rates = ((link, link.rate_bps(share * cell.bandwidth_hz)) for link, share in shares.items())
-    return sum(link.demand_bits / rate for link, rate in rates if rate)
+    total_s = 0.0
+    for link, share in shares.items():
+        if rate_bps := link.rate_bps(share * cell.bandwidth_hz):
+            total_s += link.demand_bits / rate_bps
+    return total_s

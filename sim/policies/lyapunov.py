@@ -100,7 +100,7 @@ class Lyapunov:
         return self._v * weight + self._overspent[node] / self._budgets_j.get(node.group, 1.0)
 
     def _queue_s(self, station: StationView) -> float:
-        return station.backlog_s() + self._added_s[station] / station.workers
+        return station.backlog_s() + self._added_s[station] / (station.workers or 1)
 
     # Where tasks run.
 
@@ -120,7 +120,7 @@ class Lyapunov:
         terminal = task.terminal
         servers: list[tuple[int | None, ServerView | None]] = [(None, None)]
         if "server" in view.sets:
-            usable = [(k, s) for k, s in enumerate(view.servers) if s.up and terminal.reaches(s)]
+            usable = [(k, s) for k, s in enumerate(view.servers) if _can_use(terminal, s)]
             servers = [*usable] or servers
             # Among equals the first wins, so separate agents start from different servers.
             first = terminal.index % len(servers)
@@ -131,10 +131,10 @@ class Lyapunov:
             options = task.options_at(server)
             there_s = self._queue_s(options.server.processor) if options.server else 0.0
             queues_s = here_s, uplink_s, max(map(self._queue_s, options.hops), default=0.0), there_s
-            last = len(options.total_s) - 1
+            last, results_s = len(options.total_s) - 1, options.result_s
             divides = task.kind.divisible and "cut" not in view.sets
             for cut in _FRACTIONS if divides else range(last + 1):
-                score, work_s = self._score(task, options, cut, queues_s)
+                score, work_s = self._score(task, options, cut, queues_s, results_s)
                 if best is None or score < best[0]:
                     best = score, cut, cut / (last or 1), index, options, work_s
         _, cut, fraction, index, options, work_s = best
@@ -145,7 +145,12 @@ class Lyapunov:
         return {"cut": cut, "fraction": fraction, "server": index}
 
     def _score(
-        self, task: TaskView, options: OptionsView, cut: float, queues_s: Sequence[float]
+        self,
+        task: TaskView,
+        options: OptionsView,
+        cut: float,
+        queues_s: Sequence[float],
+        results_s: Sequence[float],
     ) -> tuple[float, Sequence[float]]:
         """Drift plus penalty, and the work given to each station on the way."""
         terminal, server, weights = task.terminal, options.server, self._weights
@@ -157,7 +162,11 @@ class Lyapunov:
         # A later station's backlog drains while the task is on its way there.
         sent_s = max(0.0 if at_once else here_s, send_s and queues_s[1]) + send_s
         sent_s = max(sent_s, relay_s and queues_s[2]) + relay_s
-        latency_s = max(here_s, max(sent_s, server_s and queues_s[3]) + server_s)
+        there_s = max(sent_s, server_s and queues_s[3]) + server_s
+        if at_once:  # Each part sends its own share of the result.
+            here_s += cut and cut * results_s[1]
+            there_s += (1 - cut) and (1 - cut) * results_s[0]
+        latency_s = max(here_s, there_s) + (0.0 if at_once else results_s[int(cut)])
         if latency_s == math.inf:
             return _IMPOSSIBLE
         missed = task.arrival_s + latency_s > task.deadline_s
@@ -227,7 +236,12 @@ def _in_care_of(uav: ServerView, view: SlotView) -> list[TerminalView]:
         flying = (other for other in view.uavs if other.up)
         return min(flying, key=lambda u: math.dist(u.position, terminal.position), default=None)
 
-    return [t for t in view.terminals if t.up and (t.serving or nearest(t)) is uav]
+    with_uplinks = (t for t in view.terminals if t.up and t.max_power_w)
+    return [t for t in with_uplinks if (t.serving or nearest(t)) is uav]
+
+
+def _can_use(node: Any, server: ServerView) -> bool:
+    return server is not node and server.up and node.reaches(server)
 
 
 def _usual_weights(settings: Settings) -> Objective:

@@ -5,6 +5,7 @@ The environments and the trained policies share them, so an agent runs as it was
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Final
 
 import numpy as np
@@ -22,7 +23,7 @@ from sim.policy.features import (
     vector,
 )
 from sim.policy.views import Action, CellView, LinkView, SlotView, TaskView
-from sim.scenario.schema.nodes import TerminalGroup
+from sim.scenario.schema.nodes import Group
 from sim.scenario.schema.settings import Settings
 
 FEWEST_FRACTIONS: Final = 11  # A divisible task can be divided at least into tenths.
@@ -70,18 +71,19 @@ def numbers_of(action: Any, size: int) -> list[float]:
     return numbers
 
 
-def cuts_of(settings: Settings, group: TerminalGroup) -> int:
+def cuts_of(settings: Settings, group: Group) -> int:
     """The largest number of cuts that a task of this group has, and at least 2."""
     counts = [2]
     for name in settings.classes_of(group):
         if (model := settings.tasks[name].model) and group.device.name:
-            own = settings.catalogue.get(model, group.device.name)
-            counts.append(len(split(own, settings.server_profiles(model)).upload_bits))
+            with suppress(LookupError):  # A class that no process may ask of this group.
+                own = settings.catalogue.get(model, group.device.name)
+                counts.append(len(split(own, settings.server_profiles(model)).upload_bits))
     return max(counts)
 
 
 def most_cuts(settings: Settings) -> int:
-    return max((cuts_of(settings, group) for group in settings.terminals.values()), default=2)
+    return max([2, *[cuts_of(settings, group) for _, _, group in settings.source_groups()]])
 
 
 def most_senders(settings: Settings) -> int:

@@ -37,16 +37,20 @@ def vector(numbers: list[float]) -> Features:
 
 
 def stage_times_s(options: OptionsView, cuts: int = 0) -> list[float]:
-    """Three for each cut: on the terminal, on the uplink, and beyond it.
+    """Three for each cut: on the terminal, on the uplink, and all else, with any result's way.
 
     The last three are repeated until there are `cuts`.
     """
     times_s: list[float] = []
-    stages = options.terminal_s, options.upload_s, options.relay_s, options.server_s
-    for own_s, upload_s, relay_s, server_s in zip(stages[0], stages[1], stages[2], stages[3]):  # noqa: B905
+    own, upload, relay = options.terminal_s, options.upload_s, options.relay_s
+    server, result = options.server_s, options.result_s
+    for cut in range(len(own)):
+        own_s: float = own[cut]
+        upload_s: float = upload[cut]
+        other_s: float = relay[cut] + server[cut] + result[cut]
         times_s.append(own_s if own_s < _NEVER_S else _NEVER_S)
         times_s.append(upload_s if upload_s < _NEVER_S else _NEVER_S)
-        times_s.append(relay_s + server_s if relay_s + server_s < _NEVER_S else _NEVER_S)
+        times_s.append(other_s if other_s < _NEVER_S else _NEVER_S)
     return times_s + times_s[-3:] * (cuts - len(times_s) // 3)
 
 
@@ -90,10 +94,13 @@ class _History:
 class _Described:
     """What follows from a task's options alone."""
 
-    def __init__(self, options: OptionsView, cuts: int, history: _History) -> None:
+    def __init__(self, task: TaskView, cuts: int, history: _History) -> None:
+        options = task.options
         times_s, server = stage_times_s(options, cuts), options.server
         self.options, self.history = options, history
         self.processor = server.processor if server else None
+        skips_uplink = options.upload_bits[0] and not options.upload_s[0] and options.hops
+        self.first_link = options.hops[0] if skips_uplink else task.terminal.uplink
         self.quickest_s = quickest_s(times_s)
         self.work_s = min(max(options.server_s[0], _TINY), _NEVER_S)  # If offloaded whole.
         local_s = options.terminal_s[-1]
@@ -135,7 +142,7 @@ class QueueObserver:
             if options.server not in self._histories:
                 self._histories[options.server] = _History()
             history = self._histories[options.server]
-            known = self._known[key] = _Described(options, self._cuts, history)
+            known = self._known[key] = _Described(task, self._cuts, history)
         history, own, server = known.history, terminal.processor, known.processor
 
         deadline_s = task.deadline_s - now_s
@@ -156,7 +163,7 @@ class QueueObserver:
 
         numbers = [
             own.wait_s(task) / deadline_s if own_s else 0.0,
-            terminal.uplink.wait_s(task) / deadline_s,
+            known.first_link.wait_s(task) / deadline_s,
             server.wait_s(task) / deadline_s if server is not None and server_s else 0.0,
             own_s / longest_s,
             abs(history.total_backlog_s) / (longest_s * len(history.backlogs_s)),

@@ -12,7 +12,7 @@ from sim.policy.codings import Coding, cuts_of, numbers_of
 from sim.policy.features import Features, vector
 from sim.policy.views import Action, NodeView, SlotView, StationView, TaskView, TerminalView
 from sim.scenario.schema.arrivals import BernoulliArrivals
-from sim.scenario.schema.controls import SETTINGS
+from sim.scenario.schema.controls import SETTINGS, groups_of
 from sim.scenario.schema.settings import Settings
 
 LEAST: Final = 0.01
@@ -34,10 +34,10 @@ def _arrive_at_ticks(settings: Settings) -> bool:
     """Whether no task can arrive between two ticks."""
     assert settings.control
     tick_ns = round(settings.control.interval * 1e9)
-    return all(
+    return not settings.processes and all(
         isinstance(group.arrivals, BernoulliArrivals)
         and round(group.arrivals.slot * 1e9) % tick_ns == 0
-        for group in settings.terminals.values()
+        for _, _, group in settings.source_groups()
     )
 
 
@@ -62,7 +62,8 @@ class SlotCoding(Coding):
         sets = [name for name in SETTINGS if name in settings.control.sets]
         # A UAV's terminals come and go, so it has a place for every terminal of the network.
         self._has_gaps = agents == "uavs"
-        room = {of: sum(g.size for g in getattr(settings, of).values()) for of in _SECTIONS}
+        users = groups_of(settings, "terminals")
+        room = {of: sum(g.size for g in groups_of(settings, of).values()) for of in _SECTIONS}
         if agents != "central":
             room |= {"uavs": 0, agents: 1}
         servers = sum(group.size for _, _, group in settings.computing_groups())
@@ -74,14 +75,14 @@ class SlotCoding(Coding):
             if width := {"server": servers, "velocity": 2}.get(setting.form, 1):
                 self._parts.append(_Part(name, actions, width, self._has_gaps))
             actions += width * room[setting.of]
-        self._cuts = {name: cuts_of(settings, group) for name, group in settings.terminals.items()}
+        self._cuts = {name: cuts_of(settings, group) for name, group in users.items()}
 
         self._duration_s = settings.duration
         self._batteries = {name: group.battery for _, name, group in settings.groups()}
         self._steers, self._chooses = "velocity" in sets, "server" in sets
         self._slotted = _arrive_at_ticks(settings)
         self._half_area_m = settings.area[0] / 2, settings.area[1] / 2
-        self._drains = any(group.battery for group in settings.terminals.values())
+        self._drains = any(group.battery for group in users.values())
         each = 7 + self._has_gaps + 2 * self._steers + self._drains
         self._each = each + 2 * servers * self._chooses
         observed = 1 + servers + 3 * room["uavs"] + self._each * room["terminals"]
@@ -96,7 +97,7 @@ class SlotCoding(Coding):
             values, start = [], part.first
             for node in getattr(view, part.of):
                 if part.by_index:
-                    start = part.first + part.width * node.index
+                    start = part.first + part.width * node.user_number
                 values.append(self._value(part, node, units, start))
                 start += part.width
             answer[part.name] = values
@@ -150,10 +151,13 @@ class SlotCoding(Coding):
         for task in view.arrived:
             arrived.setdefault(task.terminal, []).append(task)
         first, slot_s = len(seen), view.interval_s
-        for terminal in view.terminals:
+        terminals: Any = view.terminals
+        for terminal in terminals:
             if self._has_gaps:
-                seen += [0.0] * (first + terminal.index * self._each - len(seen)) + [1.0]
+                seen += [0.0] * (first + terminal.user_number * self._each - len(seen)) + [1.0]
             tasks, link = arrived.get(terminal), terminal.uplink
+            if not terminal.is_edge:
+                link = _busiest_link(terminal)
             # Its rates cannot matter in a slot in which it can have nothing to send.
             active = tasks is not None or not self._slotted or _has_work(terminal.processor, link)
             if active:
@@ -181,8 +185,19 @@ class SlotCoding(Coding):
         return 10 * (node.battery_j / battery_j - time_left) if battery_j else 0.0
 
 
-def _has_work(processor: StationView, link: StationView) -> bool:
-    return bool(processor.serving or link.serving or processor.queue_length or link.queue_length)
+def _has_work(processor: Any, link: Any) -> bool:
+    return bool(
+        processor.in_service or link.in_service or processor.queue_length or link.queue_length
+    )
+
+
+def _busiest_link(node: Any) -> StationView:
+    """Of a node that sends over `links`, with the place where its tasks wait for a route."""
+    busiest = node.uplink
+    for link in node.stations()[1:]:
+        if (link.backlog_s(), link.queue_length) > (busiest.backlog_s(), busiest.queue_length):
+            busiest = link
+    return busiest
 
 
 def _log_work(node: NodeView, slot_s: float) -> float:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from sim.inputs.errors import KeyProblem
 
 if TYPE_CHECKING:
+    from sim.scenario.schema.nodes import Group
     from sim.scenario.schema.settings import Settings
 
 
@@ -19,6 +20,7 @@ class Setting(NamedTuple):
     """The world checks a value by its `form`, and assigns it to the node's `attribute`."""
 
     of: Literal["terminals", "uavs"]
+    """A view's `terminals` include every other node that makes tasks."""
     form: Literal["cut", "server", "amount", "velocity", "fractions"]
     what: str
     """A value, in the words of an error."""
@@ -33,6 +35,8 @@ class Setting(NamedTuple):
     """A key that none of its groups may give."""
     rival: str = ""
     """An earlier setting that decides the same thing."""
+    on_uplink: bool = False
+    """It does nothing on a node that sends only over `links`."""
 
 
 _FREQUENCY = Setting(
@@ -50,10 +54,22 @@ SETTINGS = {
     "fraction": Setting("terminals", "amount", "a fraction", "held_fraction", rival="cut"),
     "server": Setting("terminals", "server", "a server", "held_server"),
     "share": Setting(
-        "terminals", "amount", "a share", "held_share", stalls_at_zero=True, zero_is_allowed=False
+        "terminals",
+        "amount",
+        "a share",
+        "held_share",
+        stalls_at_zero=True,
+        zero_is_allowed=False,
+        on_uplink=True,
     ),
     "power": Setting(
-        "terminals", "amount", "a power in W", "power_w", "max_power_w", stalls_at_zero=True
+        "terminals",
+        "amount",
+        "a power in W",
+        "power_w",
+        "max_power_w",
+        stalls_at_zero=True,
+        on_uplink=True,
     ),
     "frequency": _FREQUENCY,
     "server_frequency": _FREQUENCY._replace(of="uavs"),
@@ -64,6 +80,13 @@ SETTINGS = {
 }
 NAMES = tuple(name for name in SETTINGS if name != "iscc")
 """What `control.sets` may list. `iscc` belongs to the preset of that name."""
+
+
+def groups_of(settings: Settings, of: str) -> dict[str, Group]:
+    """The groups of a central controller's `view.terminals`, or of its `view.uavs`."""
+    if of == "uavs":
+        return dict(settings.uavs)
+    return {**settings.terminals, **{name: group for _, name, group in settings.source_groups()}}
 
 
 def check_sets(sets: Sequence[str], agents: str) -> None:
@@ -84,13 +107,18 @@ def check_control(settings: Settings) -> None:
         if settings.policies.controller:
             raise KeyProblem(("policies", "controller"), "needs a control section")
         return
-    if control.agents != "central" and not getattr(settings, control.agents):
+    if control.agents != "central" and not groups_of(settings, control.agents):
         raise KeyProblem(("control", "agents"), f"the scenario has no {control.agents}")
+    setters: dict[tuple[str, str], str] = {}
     for name in control.sets:
         setting = SETTINGS[name]
-        if not (groups := getattr(settings, setting.of)):
+        groups = groups_of(settings, setting.of)
+        if not groups or (setting.on_uplink and not settings.terminals):
             raise KeyProblem(path, f"{name} needs {setting.of}")
         for group_name, group in groups.items():
+            if (other := setters.setdefault((group_name, setting.attribute), name)) != name:
+                cause = f"{group_name!r} makes tasks, so {other} and {name} would set the same"
+                raise KeyProblem(path, f"{cause} thing there; give one of them")
             if setting.replaces and _given(group, setting.replaces):
                 raise KeyProblem(path, f"{group_name!r} already has a {setting.replaces}")
             if setting.needs and not _given(group, setting.needs):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.envs.episodes import Episodes
+from sim.envs.episodes import checked_base
 from sim.hardware.catalogue import Catalogue
 from sim.inputs.model import validate
 from sim.scenario.loading import Scenario
@@ -20,7 +20,7 @@ _SCALED = {"bernoulli": ("p", 1), "poisson": ("rate", 1), "periodic": ("interval
 
 def training_base(scenario: Scenario) -> Settings:
     """The scenario without its sweep, if these learners can express its choices."""
-    settings = Episodes(scenario, "partitioner").settings
+    settings = checked_base(scenario)
     for name, task in settings.tasks.items():
         if task.divisible:
             cause = "this learner cuts between blocks; to divide tasks, use sagsim/Partition-v0"

@@ -189,7 +189,19 @@ def test_the_paper_preset_is_the_papers():
     [
         (["ppo_queue", "a3c_ppo_paper"], "no task has one; train ppo instead"),
         (["ppo_queue", "iscc_single_uav"], "no task has one"),
-        (["ppo", "uav_offloading"], "cuts between blocks"),
+        (
+            [
+                "ppo",
+                "uav_offloading",
+                "--set",
+                "control=null",
+                "--set",
+                "policies={}",
+                "--set",
+                "sweep={}",
+            ],
+            "cuts between blocks",
+        ),
         (["a3c", "iscc_single_uav"], "no task that a terminal could send"),
         (["ppo", "a3c_ppo_paper", "--hyper", "share_rounds=3"], "must be 0 with"),
         (["ppo", "a3c_ppo_paper", "--hyper", "cut_rounds=0"], "nothing would be trained"),
