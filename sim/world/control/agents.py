@@ -46,8 +46,8 @@ def hand_over_uavs(
         members = [node for node in nodes if node.group == name]
         steered += members
         for uav in () if controlled else members:
-            policy = roster.of_group("trajectory", group.policies, uav.name)
-            pilots.append(Agent(uav.name, policy, None, [uav]))
+            policy = roster.of_group("trajectory", group.policies, uav.key)
+            pilots.append(Agent(uav.key, policy, None, [uav]))
     if steered:
         east = [0.0, settings.area[0], *(node.start[0] for node in nodes)]
         north = [0.0, settings.area[1], *(node.start[1] for node in nodes)]
@@ -76,9 +76,9 @@ def slot_control(
     if spec.agents == "central":
         teams = [("central", network.users, network.uavs)]
     elif spec.agents == "terminals":
-        teams = [(node.name, [node], []) for node in network.users]
+        teams = [(node.key, [node], []) for node in network.users]
     else:
-        teams = [(uav.name, None, [uav]) for uav in network.uavs]
+        teams = [(uav.key, None, [uav]) for uav in network.uavs]
     agents = [Agent(name, controller_of(roster, name, external), t, u) for name, t, u in teams]
     for server in network.servers if "share" in spec.sets else ():
         if server.cell:
