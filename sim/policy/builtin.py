@@ -59,6 +59,7 @@ BUILTIN: dict[str, dict[str, str]] = {
     | _within("sim.policies.lyapunov", lyapunov="Lyapunov")
     | _within(f"{_LEARNED}.agents", agent="SlotAgent"),
     "channel": {},
+    "rates": {},
     "energy": {},
     "arrivals": {},
     "mobility": {},

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     from sim.core.queues import Queue
     from sim.physics.motion import Position
+    from sim.policy.bands import BandView
     from sim.scenario.schema.mobility import Start
 
 
@@ -91,6 +92,13 @@ class Controller(Protocol):
 class Channel(Protocol):
     def __call__(self, sender: Position, receiver: Position, /) -> float:
         """The linear power gain."""
+
+
+class Rates(Protocol):
+    """It is also asked what a terminal would get if it joined, so it must keep no state."""
+
+    def __call__(self, band: BandView, /) -> ArrayLike:
+        """A rate in bit/s for each of `band.senders`."""
 
 
 class EnergyLaw(Protocol):

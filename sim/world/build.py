@@ -106,7 +106,8 @@ class Assembly:
         medium.asks_outside = "allocator" in self._external
         for cell in cells if medium.asks_outside else ():
             cell.use(agents.outside("allocator"))
-        changes = is_controlled or settings.can_fail or medium.propagation.steps
+        changes = is_controlled or settings.can_fail or bool(medium.propagation.steps)
+        changes |= medium.must_be_live
         is_steady = self.traffic.dispatch.is_steady = not (changes or settings.satellites)
         delivers = any(kind.deliver_to for kind in self._roster.kinds)
         has_choice = any(

@@ -218,6 +218,8 @@ def _awkward(
         },
         "objective": {"function": choice} if kind == "objective" else {"latency": "1/s"},
     }
+    if kind == "rates":
+        data["radio"]["rates"] = choice
     if kind == "process":
         data["processes"] = [choice]
     if control:

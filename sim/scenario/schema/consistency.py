@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
+from sim.scenario.schema.cells import check_cells, sets_subchannel
 from sim.scenario.schema.channels import (
     FreeSpaceChannel,
     GeometricChannel,
@@ -15,6 +16,7 @@ from sim.scenario.schema.channels import (
     TraceChannel,
 )
 from sim.scenario.schema.controls import check_control
+from sim.scenario.schema.harvest import check_harvests
 from sim.scenario.schema.mobility import MissionFile, PositionsFile, Start, TrackFile
 from sim.scenario.schema.nodes import MOST_NODES, AccessGroup, PlacedGroup
 from sim.scenario.schema.sources_of_tasks import check_traffic
@@ -44,6 +46,8 @@ def check(settings: Settings) -> None:
                 channel.check_names({name: one.size for name, one in settings.terminals.items()})
         _check_places(settings)
         _check_links(settings)
+        check_cells(settings)
+        check_harvests(settings)
         check_control(settings)
         _check_geography(settings)
     _check_size(settings)
@@ -108,7 +112,9 @@ def subchannels(settings: Settings, group: AccessGroup) -> float:
 def places(settings: Settings, group: AccessGroup) -> float:
     """How many terminals a member can serve."""
     cap = getattr(group, "max_terminals", None)
-    return min(math.inf if cap is None else cap, subchannels(settings, group))
+    room = subchannels(settings, group)
+    is_shared = room and sets_subchannel(settings)
+    return min(math.inf if cap is None else cap, math.inf if is_shared else room)
 
 
 def _check_places(settings: Settings) -> None:

@@ -16,11 +16,13 @@ from pydantic import (
 from sim.inputs.drawn import Distribution, DrawnHertz, DrawnMetres, DrawnWatts
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, PluginChoice
-from sim.inputs.units import Count, Hertz, Joules, Metres, NonNegative, Speed
+from sim.inputs.units import Count, Hertz, Metres, NonNegative, Speed
 from sim.scenario.schema.arrivals import Arrivals
+from sim.scenario.schema.cells import HasCell
 from sim.scenario.schema.choices import ServerPolicies, TerminalPolicies
 from sim.scenario.schema.constellations import Orbits
-from sim.scenario.schema.energy import Energy, Failures, Outage
+from sim.scenario.schema.energy import Failures, Outage
+from sim.scenario.schema.harvest import Powered
 from sim.scenario.schema.mobility import Mobility, PositionsFile
 from sim.scenario.schema.shorthand import bare_name
 
@@ -68,22 +70,18 @@ class Device(Model):
 
     @model_validator(mode="after")
     def _runs(self) -> Self:
-        if self.frequency and self.frequency.lowest <= 0 and self.frequency.law != "exponential":
+        if self.frequency and self.frequency.can_be_zero:
             raise KeyProblem(("frequency",), "must be above 0")
         return self
 
 
-class Group(Model):
+class Group(Powered):
     """What every group of nodes has."""
 
     device: Annotated[Device, bare_name(Device, "name")] = Device()
     """Its processor: a profiled device's name, or `{frequency: 1 GHz}`."""
     capacity: Count | None = None
     """Waiting places in each of a member's queues. Without it there is no limit."""
-    energy: Energy | None = None
-    """What a member draws."""
-    battery: Annotated[Joules, Field(gt=0)] | None = None
-    """A member goes down for good when it has spent this."""
     outages: list[Outage] = []  # noqa: RUF012
     """Scheduled failures."""
     failures: Failures | None = None
@@ -183,7 +181,7 @@ class Computer(Group):
     """Overrides the scenario's."""
 
 
-class AccessGroup(PlacedGroup, Computer):
+class AccessGroup(HasCell, PlacedGroup, Computer):
     """A group that terminals can send to."""
 
     bandwidth: Annotated[Hertz, Field(gt=0)] = 20e6

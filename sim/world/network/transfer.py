@@ -52,6 +52,7 @@ class Transfer(Op):
         self.via: Node | None = send.target  # The cell to send to, if its terminal is in it.
         self.radio: Radio | None = None
         self.counted_at: Station | None = None  # The radio whose link vanished under it.
+        self._is_for_a_cell = False  # Whether its latest link was an uplink.
         self._ahead = send.hops.copy() if send.booked else None
 
     def depart(self, step: Step) -> None:
@@ -77,15 +78,15 @@ class Transfer(Op):
     def served(self, step: Step, now: i64) -> None:
         radio, self.radio = self.radio, None
         self.service_s, self.after_s = self.send.relay_s, self.send.after_relay_s
-        if radio is None:  # It has crossed the distance.
-            self.arrive(step)
-            return
-        link = radio.link or radio.node.link_toward(None)  # A fixed uplink is never connected.
-        assert link is not None
-        self.sender, self.at = self.at, link.receiver
-        if link.delay_s >= 0:
-            self.at.network.in_flight.accept(step, link.delay_s, 0.0, now)
-        elif radio is radio.node.radio:
+        if radio is not None:  # Otherwise it has now crossed the distance.
+            link = radio.link or radio.node.link_toward(None)  # A fixed uplink is never connected.
+            assert link is not None
+            self.sender, self.at = self.at, link.receiver
+            self._is_for_a_cell = radio is radio.node.radio
+            if link.delay_s >= 0:
+                self.at.network.in_flight.accept(step, link.delay_s, 0.0, now)
+                return
+        if self._is_for_a_cell:
             self.received(step)
         else:
             self.arrive(step)

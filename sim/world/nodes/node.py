@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, final
 
-from sim.core.outcomes import LOST_BATTERY
 from sim.world.nodes.steering import Steered
 
 if TYPE_CHECKING:
@@ -84,6 +83,7 @@ class Node:
         self.held_server: Node | None = None
         self.held_fractions: tuple[float, ...] | None = None
         self._held_share = 0.0
+        self._held_subchannel = -1
 
     def __repr__(self) -> str:
         return f"<{self.name}>"
@@ -137,12 +137,8 @@ class Node:
 
     @property
     def battery_j(self) -> float:
-        if self.down == LOST_BATTERY:  # Rounding to the clock may leave a trace.
-            return 0.0
         meter = self.meter
-        if meter is None or not meter.battery_j:
-            return math.inf
-        return max(meter.battery_j - meter.total_j(), 0.0)
+        return math.inf if meter is None or not meter.battery_j else meter.left_j()
 
     # Its radio toward cells.
 
@@ -164,6 +160,16 @@ class Node:
     @held_share.setter
     def held_share(self, share: float) -> None:
         self._held_share = share
+        if self.radio is not None:
+            self.radio.touch()
+
+    @property
+    def held_subchannel(self) -> int:
+        return self._held_subchannel
+
+    @held_subchannel.setter
+    def held_subchannel(self, subchannel: int) -> None:
+        self._held_subchannel = subchannel
         if self.radio is not None:
             self.radio.touch()
 
