@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sim.hardware.profile import Profile
 
 _DTYPES = ("float32", "float16", "bfloat16", "int64")
+_LARGEST_BATCH = 1024
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,6 +55,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--threads", type=int, choices=range(1, 1025), metavar="N", help="CPU threads to use")
     add("--dtype", type=str.lower, choices=_DTYPES, help="of a torch input (default: float32)")
     add("--time", default="10 s", help="about how long to measure (default: %(default)s)")
+    add(
+        "--batch",
+        type=_batch_sizes,
+        metavar="SIZES",
+        help="also time the whole model at these batch sizes, as in 1,2,4,8",
+    )
     _add_writing_arguments(measure)
 
     imports = command("import", _import, "make a profile from trtexec's JSON or a CSV table")
@@ -103,6 +110,16 @@ def _shape(text: str) -> tuple[int, ...]:
     return tuple(map(int, sizes))
 
 
+def _batch_sizes(text: str) -> set[int]:
+    sizes = re.split(r"[\s,]+", text.strip("()[], "))
+    if not all(size.isdecimal() and 1 <= int(size) <= _LARGEST_BATCH for size in sizes):
+        cause = f"expected sizes from 1 to {_LARGEST_BATCH}, such as 1,2,4,8, got {text!r}"
+        raise argparse.ArgumentTypeError(cause)
+    if max(map(int, sizes)) == 1:
+        raise argparse.ArgumentTypeError("needs a size above 1, as in 1,2,4,8")
+    return set(map(int, sizes))
+
+
 def _quantity(arguments: argparse.Namespace, option: str, kind: str) -> Any:
     """An option's value in SI, above 0, or None if it was not given."""
     from sim.inputs import units
@@ -118,6 +135,7 @@ def _quantity(arguments: argparse.Namespace, option: str, kind: str) -> Any:
 
 
 def _measure(arguments: argparse.Namespace) -> None:
+    from sim.hardware.batches import batch_timers, with_batches
     from sim.hardware.measuring import measure
 
     seconds = _quantity(arguments, "time", "TIME")
@@ -140,7 +158,10 @@ def _measure(arguments: argparse.Namespace) -> None:
         subject = torch_subject(module, shape, dtype, cuda, arguments.threads)
     model = arguments.model or name
     out = _profile_path(arguments, model, device)
+    timers = batch_timers(subject, arguments.batch) if arguments.batch else None
     profile = measure(subject, model, device, seconds)
+    if timers:
+        profile = with_batches(profile, timers, seconds)
     _save(profile.model_copy(update={"input": input_bits or profile.input}), arguments, out)
 
 

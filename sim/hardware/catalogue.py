@@ -79,6 +79,7 @@ def profiles_reading(path: Path) -> Reading:
         f"{one.model} on {one.device}": (
             f"{1e3 * one.total_s:,.6g} ms for {one.input / 8000:,.6g} kB of input, in the blocks "
             + listed([block.name for block in one.blocks])
+            + (f"; batches up to {one.batch_curve()[-1][0]}" if one.batches else "")
         )
         for one in profiles
     }

@@ -42,11 +42,12 @@ def import_profile(
     if not (from_trt or onnx_file or blocks_file):
         return _from_table(path, model, device, input_bits)
 
-    layers = read_trtexec(path) if from_trt else _table_layers(path)
+    layers, batches = (read_trtexec(path), []) if from_trt else _table_layers(path)
     data: dict[str, Any] = {
         "model": model or (onnx_file or path).stem,
         "device": device or "my-device",
         "provenance": {"source": f"Imported from {path.name}."} | (_TRTEXEC if from_trt else {}),
+        "batches": batches,
     }
     if input_bits:
         data["input"] = f"{input_bits} bit"
@@ -81,15 +82,15 @@ def _from_table(
     return Imported(profile, len(profile.blocks), profile.total_s)
 
 
-def _table_layers(path: Path) -> list[Layer]:
+def _table_layers(path: Path) -> tuple[list[Layer], list[dict[str, Any]]]:
     table = BlockTable(path, required=("time",))
-    rows = table.block_rows(list(range(len(table.names))))
     for column in ("model", "device"):
         if column in table.table and len(set(map(same_name, table.table.texts(column))) - {""}) > 1:
             raise InputError(f"holds the layers of more than one {column}", file=path)
+    rows, batches = table.by_batch(list(range(len(table.names))))
     if not rows:
         raise InputError("holds no layers", file=path)
-    return [Layer(table.names[row], table.time_s(row)) for row in rows]
+    return [Layer(table.names[row], table.time_s(row)) for row in rows], batches
 
 
 def _by_graph(

@@ -11,14 +11,15 @@ from sim.hardware.replay import Split
 
 def list_profiles(catalogue: Catalogue, models: Sequence[str]) -> str:
     profiles = [catalogue.get(model, name) for model in models for name in catalogue.devices(model)]
-    return _aligned(
-        ("model", "device", "kind", "blocks", "total (ms)"),
-        [
-            (each.model, each.device, each.provenance.kind, len(each.blocks), _ms(each.total_s))
-            for each in profiles
-        ],
-        texts=3,
-    )
+    rows = [
+        (
+            *(each.model, each.device, each.provenance.kind, len(each.blocks), _ms(each.total_s)),
+            max((batch.size for batch in each.batches), default=""),
+        )
+        for each in profiles
+    ]
+    headings = ("model", "device", "kind", "blocks", "total (ms)", "batches up to")
+    return _aligned(headings, rows, texts=3)
 
 
 def describe_profile(profile: Profile) -> str:
@@ -42,9 +43,19 @@ def describe_profile(profile: Profile) -> str:
             f"{profile.model} on {profile.device} ({provenance.kind})\n",
             _aligned(("block", "time (ms)", "std (ms)", "output (kB)"), rows, texts=1),
             f"\n{total}.",
+            *([f"\n{_batch_table(profile)}\n"] if profile.batches else []),
             *(_paragraph(f"{label}: {text}") for label, text in notes.items() if text),
         ]
     )
+
+
+def _batch_table(profile: Profile) -> str:
+    times_s = {batch.size: batch.time for batch in profile.batches}
+    rows = [
+        (size, _ms(times_s[size]), f"{ratio:.2f}", f"{size / times_s[size]:,.1f}")
+        for size, ratio in profile.batch_curve()
+    ]
+    return _aligned(("batch", "time (ms)", "against 1", "inputs/s"), rows, texts=0)
 
 
 def describe_limits(profile: Profile) -> str:

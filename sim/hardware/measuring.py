@@ -33,6 +33,15 @@ class Subject:
     time_runs: Callable[[int], tuple[list[float], list[list[float]]]]
     method: str
     settings: dict[str, object]
+    # For a batch size, something that runs the plain model on such a batch and gives the seconds.
+    batch_timer: Callable[[int], Callable[[], float]]
+
+
+def batched(shape: Sequence[int], size: int) -> tuple[int, ...]:
+    if tuple(shape[:1]) != (1,):
+        cause = f"the input's first axis is the batch, and must be 1 in {'x'.join(map(str, shape))}"
+        raise InputError(cause, key="--batch")
+    return (size, *shape[1:])
 
 
 def stored_input_bits(shape: Sequence[int], bytes_per_value: int) -> int:

@@ -5,7 +5,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import onnx
 import onnxruntime
 
 from sim.hardware.graph import Stretch
-from sim.hardware.measuring import Subject
+from sim.hardware.measuring import Subject, batched
 from sim.hardware.onnx_graph import OnnxBlocks, find_onnx_blocks
 from sim.inputs.errors import InputError
 
@@ -54,7 +54,8 @@ def onnx_subject(
             f"{1e6 * tracing_s:.1f} µs that tracing adds to an empty kernel was taken off each."
         )
         time_runs = partial(runner.time_traced, tracing_s=tracing_s)
-    return Subject(blocks.stretches, blocks.input_bits, time_runs, method, settings)
+    batch_timer = runner.batch_timer(path)
+    return Subject(blocks.stretches, blocks.input_bits, time_runs, method, settings, batch_timer)
 
 
 class Runner:
@@ -63,13 +64,7 @@ class Runner:
     def __init__(self, blocks: OnnxBlocks, provider: str, threads: int | None) -> None:
         self._blocks, self._provider, self._threads = blocks, provider, threads
         self._place = "cuda" if provider.startswith("CUDA") else "cpu"
-        rng = np.random.default_rng(0)
-        self._inputs = {
-            name: onnxruntime.OrtValue.ortvalue_from_numpy(
-                rng.random(shape).astype(kind), self._place
-            )
-            for name, (shape, kind) in blocks.inputs.items()
-        }
+        self._inputs = {name: self._random(*form) for name, form in blocks.inputs.items()}
         self._plain, _ = self._bind(self._session(blocks.model), self._inputs)
 
     def time_traced(
@@ -109,7 +104,33 @@ class Runner:
 
         return time_runs
 
-    def _session(self, model: onnx.ModelProto, trace: Path | None = None) -> Any:
+    def batch_timer(self, path: Path) -> Callable[[int], Callable[[], float]]:
+        """One session of the file as it is, with its batch axis open, serves every size."""
+        session = cache(partial(self._session, path))
+
+        def timer(size: int) -> Callable[[], float]:
+            first_axes = {value.name: value.shape[:1] for value in session().get_inputs()}
+            inputs = {}
+            for index, (name, (shape, kind)) in enumerate(self._blocks.inputs.items()):
+                is_open = any(not isinstance(axis, int) for axis in first_axes[name])
+                if index == 0 and not is_open:
+                    cause = f"input {name!r} has a fixed first axis; export it with an open one"
+                    raise InputError(cause, file=path, key="--batch")
+                inputs[name] = self._random(batched(shape, size) if is_open else shape, kind)
+            try:
+                run, _ = self._bind(session(), inputs)
+            except Exception as error:  # ONNX Runtime's errors share no narrower base.
+                cause = f"ONNX Runtime cannot run a batch of {size}: {error}"
+                raise InputError(cause, file=path, key="--batch") from None
+            return lambda: _time_each([run])[0]
+
+        return timer
+
+    def _random(self, shape: tuple[int, ...], kind: np.dtype) -> Any:
+        values = np.asarray(np.random.default_rng(0).random(shape), kind)
+        return onnxruntime.OrtValue.ortvalue_from_numpy(values, self._place)
+
+    def _session(self, model: onnx.ModelProto | Path, trace: Path | None = None) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads or 0
         options.log_severity_level = 3
@@ -117,9 +138,8 @@ class Runner:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if trace:
             options.enable_profiling, options.profile_file_prefix = True, str(trace)
-        session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, providers=[self._provider]
-        )
+        source = model if isinstance(model, Path) else model.SerializeToString()
+        session = onnxruntime.InferenceSession(source, options, providers=[self._provider])
         if self._provider not in session.get_providers():
             raise InputError(f"ONNX Runtime could not start its {self._provider}")
         return session

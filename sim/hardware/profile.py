@@ -1,5 +1,6 @@
 """The profile format: how long each block of one model takes on one device, and who says so."""
 
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,7 @@ from sim.inputs.names import same_name
 from sim.inputs.units import Bits, Count, Fraction, Seconds
 
 FORMAT_VERSION = 1
+_NOISE = 0.8  # On an underused GPU, a larger batch can be measured a little quicker.
 
 Name = Annotated[str, Field(min_length=1)]
 
@@ -19,7 +21,7 @@ Name = Annotated[str, Field(min_length=1)]
 class Provenance(Model):
     """Where a profile's figures come from. Every report that uses the profile repeats it."""
 
-    kind: Literal["measured", "fitted", "assumed", "unstated"] = "unstated"
+    kind: Literal["measured", "fitted", "assumed", "partly assumed", "unstated"] = "unstated"
     """Whether the times were measured, fitted to someone's results, or assumed."""
     source: str = ""
     """Who produced the figures, and when."""
@@ -51,6 +53,15 @@ class Block(Model):
         return float(self.output_elements * activation_bits)
 
 
+class Batch(Model):
+    """The whole model run on several inputs at once."""
+
+    size: Annotated[Count, Field(ge=1)]
+    """The number of inputs."""
+    time: Annotated[Seconds, Field(gt=0)]
+    """Mean time for all of them."""
+
+
 class Profile(Model):
     """One model on one device."""
 
@@ -70,6 +81,8 @@ class Profile(Model):
     """Correlation between the times of any two blocks in one run; assumed 0 if left out."""
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
     """The blocks, in the order in which they run."""
+    batches: tuple[Batch, ...] = ()
+    """The whole model's time at several batch sizes, of which 1 must be one."""
 
     @model_validator(mode="wrap")
     @classmethod
@@ -102,12 +115,39 @@ class Profile(Model):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _check_batches(self) -> Self:
+        times_s: dict[int, float] = {}
+        for index, batch in enumerate(self.batches):
+            if batch.size in times_s:
+                raise KeyProblem(("batches", index), f"the size {batch.size} is given twice")
+            times_s[batch.size] = batch.time
+        if times_s and (1 not in times_s or len(times_s) == 1):
+            raise KeyProblem(("batches",), "needs the time at size 1 and at a larger size")
+        largest = max(times_s, default=1)
+        if times_s and times_s[largest] < _NOISE * times_s[1]:
+            raise KeyProblem(
+                ("batches",),
+                f"a batch of {largest} takes less than a batch of 1; "
+                "give the time of the whole batch, not of each input in it",
+            )
+        return self
+
     def __hash__(self) -> int:
         return hash((self.model, self.device))
 
     @property
     def total_s(self) -> float:
         return sum(block.time for block in self.blocks)
+
+    def batch_curve(self) -> tuple[tuple[int, float], ...]:
+        """Rising batch sizes from 1, each with its time over that of size 1; or nothing.
+
+        A batch that was measured quicker than a smaller one takes as long as the smaller.
+        """
+        batches = sorted(self.batches, key=lambda batch: batch.size)
+        ratios = accumulate((batch.time / batches[0].time for batch in batches), max)
+        return tuple(zip((batch.size for batch in batches), ratios, strict=True))
 
     def summary(self) -> dict[str, Any]:
         """What a manifest and a report say of this profile."""
@@ -118,6 +158,7 @@ class Profile(Model):
             "blocks": len(self.blocks),
             "total_s": self.total_s,
             "unsplit_s": self.unsplit_time,
+            "batches_s": {str(batch.size): batch.time for batch in self.batches},
         }
 
 

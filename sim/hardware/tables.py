@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.hardware.profile import Profile, Provenance
-from sim.inputs.errors import InputError, KeyProblem
+from sim.inputs.errors import InputError, KeyProblem, shown
 from sim.inputs.header import folded
 from sim.inputs.model import checked
 from sim.inputs.names import same_name
@@ -22,6 +22,7 @@ _ENDINGS = {
 }
 _TOTALS = ("total", "sum")
 _COUNTED_SIZES = {"B": 8.0, "byte": 8.0, "bit": 1.0, **_ENDINGS[SIZE]}
+_BATCH_SIZE = re.compile(r"[1-9]\d{0,5}([.,]00?)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 
 
@@ -36,6 +37,7 @@ _COLUMNS = {
     "output_elements": ("output_elements", "elements"),
     "output": _with_units(SIZE, "output", "output_size", "size"),
     "last_layer": ("last_layer",),
+    "batch": ("batch", "batch size"),
     **{name: (name,) for name in ("model", "device", "kind", "source", "method", "limits")},
 }
 
@@ -52,6 +54,7 @@ class BlockTable:
         self._stds_s = _quantities(table, "std", TIME)
         self._output_bits = _quantities(table, "output", SIZE)
         self._elements = _quantities(table, "output_elements", None)
+        self._batch_texts = table.texts("batch") if "batch" in table else [""] * len(table)
 
     def input_bits(self, rows: list[int]) -> float | None:
         """The size in the row named `input`, if these rows begin with one."""
@@ -75,6 +78,43 @@ class BlockTable:
                 cause = f"the rows above add up to {1e3 * total_s:g} ms, not to this total"
                 raise self.table.error(last, "time", cause)
         return rows
+
+    def by_batch(self, rows: list[int]) -> tuple[list[int], list[dict[str, Any]]]:
+        """The rows of the blocks at batch size 1, and the entries of the batch curve.
+
+        A larger size has a row for every block, or one named `total`. An empty cell repeats the
+        size above. Rows that are all of one size are the blocks, whatever the size.
+        """
+        texts = self._batch_texts
+        if len({texts[row] for row in rows} - {""}) < 2 and not self._adds_a_total(rows):
+            return self.block_rows(rows), []
+        groups: dict[int, list[int]] = defaultdict(list)
+        size = 1
+        for row in rows:
+            if texts[row] and not _BATCH_SIZE.fullmatch(texts[row]):
+                cause = f"expected a whole number from 1, got {shown(texts[row])}"
+                raise self.table.error(row, "batch", cause)
+            size = int(re.split("[.,]", texts[row])[0] or size)
+            groups[size].append(row)
+        groups = {size: own for size in sorted(groups) if (own := self.block_rows(groups[size]))}
+        if 1 not in groups:
+            raise self.table.error(rows[0], "batch", "the blocks are needed at a batch size of 1")
+        names = [same_name(self.names[row]) for row in groups[1]]
+        for size, own in groups.items():
+            is_total = len(own) == 1 and folded(self.names[own[0]]) in _TOTALS
+            if not is_total and [same_name(self.names[row]) for row in own] != names:
+                cause = f"size {size} needs the same blocks as size 1, or one row named total"
+                raise self.table.error(own[0], "batch", cause)
+        return groups[1], [
+            {"size": size, "time": f"{math.fsum(map(self.time_s, own))} s"}
+            for size, own in groups.items()
+            if len(groups) > 1
+        ]
+
+    def _adds_a_total(self, rows: list[int]) -> bool:
+        """Whether the last row is a total at a batch size, below blocks that state none."""
+        *blocks, last = (self._batch_texts[row] for row in rows)
+        return bool(last) and not any(blocks) and folded(self.names[rows[-1]]) in _TOTALS
 
     def time_s(self, row: int) -> float:
         seconds = self.times_s[row]
@@ -100,6 +140,8 @@ class BlockTable:
             match problem.path:
                 case ("blocks", int(index), *keys):
                     row, column = rows[index], keys[0] if keys else "block"
+                case ("batches", *_):
+                    row, column = rows[0], "batch"
                 case _:
                     row, column = rows[0] if rows else 0, problem.path[-1]
             column = "block" if column == "name" else str(column)
@@ -125,7 +167,7 @@ def read_table_profiles(
         if same_name(device or group_device) != group_device:
             continue
         which = f"{models[rows[0]]!r} on {devices[rows[0]]!r}"
-        own_rows = blocks.block_rows(rows)
+        own_rows, batches = blocks.by_batch(rows)
         if not own_rows:
             raise table.error(rows[0], "block", f"{which} has an input but no blocks")
         bits = input_bits or blocks.input_bits(rows)
@@ -145,6 +187,7 @@ def read_table_profiles(
             "provenance": provenance,
             "input": f"{bits} bit",
             "blocks": [blocks.entry(row, blocks.time_s(row)) for row in own_rows],
+            "batches": batches,
         }
         profiles.append(blocks.profile(data, own_rows))
     if not profiles:

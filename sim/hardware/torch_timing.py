@@ -5,6 +5,7 @@ import pkgutil
 import runpy
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sim.hardware.measuring import Subject, stored_input_bits
+from sim.hardware.measuring import Subject, batched, stored_input_bits
 from sim.hardware.torch_graph import TorchBlocks, find_torch_blocks, watching
 from sim.inputs.errors import InputError
 
@@ -88,6 +89,7 @@ def torch_subject(
             + " as it passed each cut, without stopping it."
         ),
         settings={"input": f"{'x'.join(map(str, shape))} {dtype}", **settings},
+        batch_timer=partial(_batch_timer, model, example, clock),
     )
 
 
@@ -123,22 +125,42 @@ class _CudaClock(_Clock):
         return [events[0].elapsed_time(event) / 1000 for event in events]
 
 
+def _run(model: nn.Module, example: Tensor, clock: _Clock) -> list[float]:
+    clock.mark()
+    model(example)
+    clock.mark()
+    return clock.collect_s()
+
+
+def _batch_timer(
+    model: nn.Module, example: Tensor, clock: _Clock, size: int
+) -> Callable[[], float]:
+    shape = batched(example.shape, size)
+
+    @torch.inference_mode()
+    def time_s() -> float:
+        start, end = _run(model, batch, clock)
+        return end - start
+
+    try:
+        batch = example.expand(shape).contiguous()
+        time_s()
+    except Exception as error:  # The user's code can raise anything.
+        cause = f"the model fails on a batch of {size}: {type(error).__name__}: {error}"
+        raise InputError(cause, key="--batch") from None
+    return time_s
+
+
 @torch.inference_mode()
 def _time_runs(
     model: nn.Module, example: Tensor, blocks: TorchBlocks, clock: _Clock, runs: int
 ) -> tuple[list[float], list[list[float]]]:
-    def run() -> list[float]:
-        clock.mark()
-        model(example)
-        clock.mark()
-        return clock.collect_s()
-
     unsplit_s, blocks_s = [], []
     for _ in range(runs):
-        start, end = run()
+        start, end = _run(model, example, clock)
         unsplit_s.append(end - start)
         with watching(blocks.doorways, clock.mark):
-            start, *passed, end = run()
+            start, *passed, end = _run(model, example, clock)
         marks = [start, *(passed[index] for index in blocks.passages), end]
         blocks_s.append([later - earlier for earlier, later in pairwise(marks)])
     return unsplit_s, blocks_s

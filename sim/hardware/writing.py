@@ -20,7 +20,13 @@ def profile_yaml(profile: Profile) -> str:
         head["unsplit_time"] = _time_text(profile.unsplit_time)
     if profile.correlation:
         head["correlation"] = profile.correlation
-    return "".join([dump_yaml(head), "blocks:\n", *map(_line, profile.blocks)])
+    lines = [dump_yaml(head), "blocks:\n", *map(_line, profile.blocks)]
+    if profile.batches:
+        lines.append("batches:\n")
+    lines += (
+        f"  - {{size: {one.size}, time: {_time_text(one.time)}}}\n" for one in profile.batches
+    )
+    return "".join(lines)
 
 
 def _size_text(bits: float) -> str:

@@ -31,12 +31,15 @@ def saved(folder, name, text):
 
 @pytest.mark.parametrize("model", Catalogue().models())
 def test_bundled_profiles_name_their_origin_and_pair_with_each_other(model):
-    profiles = [read_profiles(path)[0] for path in sorted((BUNDLED_FOLDER / model).iterdir())]
+    paths = sorted((BUNDLED_FOLDER / model).iterdir(), key=lambda path: path.stem)
+    profiles = [read_profiles(path)[0] for path in paths]
     assert [(each.model, each.device) for each in profiles] == [
         (model, device) for device in Catalogue().devices(model)
     ]
     for summary in json.loads(json.dumps([each.summary() for each in profiles])):
-        assert summary["kind"] == ("fitted" if model == "resnet18-table3" else "measured")
+        is_gpu = summary["device"].startswith(("t4", "v100", "a100"))
+        kind = "partly assumed" if is_gpu else "measured"
+        assert summary["kind"] == ("fitted" if model == "resnet18-table3" else kind)
         assert all(summary[key] for key in ("source", "method", "limits"))
     assert len(split(profiles[0], profiles).blocks) == min(len(each.blocks) for each in profiles)
 

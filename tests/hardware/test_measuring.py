@@ -137,7 +137,7 @@ def scripted(unsplit_s, *rows):
         return [unsplit_s] * runs, list(itertools.islice(itertools.cycle(rows), runs))
 
     stretches = [Stretch("a", (), 1, "x", 10), Stretch("b", (), 2, None, None)]
-    return measure(Subject(stretches, 8, time_runs, "", {}), "m", "d", seconds=20 * unsplit_s)
+    return measure(Subject(stretches, 8, time_runs, "", {}, None), "m", "d", seconds=20 * unsplit_s)
 
 
 def test_the_spread_and_its_correlation_are_kept():

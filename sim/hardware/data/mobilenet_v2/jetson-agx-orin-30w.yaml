@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its 30 W mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: features.0, time: 0.937 ms, std: 0.297 ms, output_elements: 401408}
@@ -37,3 +38,8 @@ blocks:
   - {name: features.18, time: 0.578 ms, std: 0.114 ms, output_elements: 62720}
   - {name: avgpool, time: 0.246 ms, std: 0.066 ms, output_elements: 1280}
   - {name: classifier, time: 0.658 ms, std: 0.201 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 29.86 ms}
+  - {size: 4, time: 41.93 ms}
+  - {size: 16, time: 77.53 ms}
+  - {size: 64, time: 233.2 ms}

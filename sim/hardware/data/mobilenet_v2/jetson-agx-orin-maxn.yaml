@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its MAXN mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: features.0, time: 0.535 ms, std: 0.079 ms, output_elements: 401408}
@@ -37,3 +38,8 @@ blocks:
   - {name: features.18, time: 0.444 ms, std: 0.005 ms, output_elements: 62720}
   - {name: avgpool, time: 0.189 ms, std: 0.008 ms, output_elements: 1280}
   - {name: classifier, time: 0.326 ms, std: 0.084 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 21.53 ms}
+  - {size: 4, time: 31.85 ms}
+  - {size: 16, time: 45.39 ms}
+  - {size: 64, time: 92.12 ms}

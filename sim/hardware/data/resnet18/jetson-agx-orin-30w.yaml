@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its 30 W mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: conv1, time: 1.191 ms, std: 0.16 ms, output_elements: 802816}
@@ -28,3 +29,8 @@ blocks:
   - {name: layer4.1, time: 3.344 ms, std: 0.145 ms, output_elements: 25088}
   - {name: avgpool, time: 0.31 ms, std: 0.366 ms, output_elements: 512}
   - {name: fc, time: 0.36 ms, std: 0.163 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 20.4 ms}
+  - {size: 4, time: 29.77 ms}
+  - {size: 16, time: 53.4 ms}
+  - {size: 64, time: 157.2 ms}

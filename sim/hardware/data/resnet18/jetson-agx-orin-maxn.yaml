@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its MAXN mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: conv1, time: 0.852 ms, std: 0.159 ms, output_elements: 802816}
@@ -28,3 +29,8 @@ blocks:
   - {name: layer4.1, time: 2.097 ms, std: 0.139 ms, output_elements: 25088}
   - {name: avgpool, time: 0.271 ms, std: 0.357 ms, output_elements: 512}
   - {name: fc, time: 0.223 ms, std: 0.161 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 13.99 ms}
+  - {size: 4, time: 19.53 ms}
+  - {size: 16, time: 26.82 ms}
+  - {size: 64, time: 56.18 ms}

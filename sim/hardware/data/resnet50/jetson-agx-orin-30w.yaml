@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its 30 W mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: conv1, time: 1.474 ms, std: 0.361 ms, output_elements: 802816}
@@ -36,3 +37,7 @@ blocks:
   - {name: layer4.2, time: 3.168 ms, std: 0.337 ms, output_elements: 100352}
   - {name: avgpool, time: 0.358 ms, std: 0.185 ms, output_elements: 2048}
   - {name: fc, time: 0.449 ms, std: 0.227 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 45.3 ms}
+  - {size: 4, time: 73.94 ms}
+  - {size: 16, time: 139.07 ms}

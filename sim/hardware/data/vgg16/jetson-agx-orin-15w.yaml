@@ -9,11 +9,12 @@ provenance:
   method: >-
     Jetson AGX Orin in its 15 W mode, one 224 × 224 image, float32 in eager PyTorch. Each graph node
     was timed with CUDA events and synchronised, 50 times after 10 to warm up. A block here is the
-    sum of its nodes, with their variances added as if independent.
+    sum of its nodes, with their variances added as if independent. Batch times are sums of nodes
+    too.
   limits: >-
     Synchronising at every node inflates the times and makes blocks look more alike than they are:
     at 50 W the source's ResNet18 nodes add up to 25.3 ms, while the model in one piece takes 7.0
-    ms.
+    ms. It inflates a batch of 1 the most, so batching looks better than it is.
 input: 150528 B
 blocks:
   - {name: features.0, time: 3.032 ms, std: 0.086 ms, output_elements: 3211264}
@@ -38,3 +39,6 @@ blocks:
   - {name: classifier.0, time: 6.42 ms, std: 0.34 ms, output_elements: 4096}
   - {name: classifier.3, time: 3.301 ms, std: 0.251 ms, output_elements: 4096}
   - {name: classifier.6, time: 0.701 ms, std: 0.242 ms, output_elements: 1000}
+batches:
+  - {size: 1, time: 60.93 ms}
+  - {size: 4, time: 157.13 ms}
