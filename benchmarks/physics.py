@@ -42,7 +42,7 @@ def radio() -> None:
         report(f"{kind} gain", lambda _, gain=gain: gain(SHIP, UAV))
     fading = section(Fading, k="10 dB", doppler="100 Hz")
     report("fading, a new link", lambda _: fading.process(RNG), 2000)
-    report("fading", fading.process(RNG))
+    report("fading, a block of 32 steps", fading.process(RNG))
     shadow = section(Shadowing, std="4 dB").process(RNG)
     report("shadowing", lambda _: shadow(SHIP, UAV))
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 _MODULES = {
-    "core": "arrivals clock engine heap ledger outcomes plan queues records sharing station "
-    "step tally",
+    "core": "arrivals clock deadlines engine heap ledger outcomes plan queues records "
+    "sharing station step tally",
     "envs": "episodes rewards",
     "physics": "link motion pathloss wandering",
     "policies": "triage weighted",

@@ -48,6 +48,10 @@ class Arrivals:
             row += 1
         self._row, self.next = row, self._times[row]
 
+    def clear(self) -> None:
+        self._times, self._origins = self._times[-1:], self._origins[:0]
+        self._row, self.next = 0, self._times[0]
+
     def add(self, source: Source, number: i64, now: i64) -> Task:
         task = source.make(number, now)
         source.records.live += 1

@@ -20,6 +20,9 @@ class Records:
         self.live: i64 = 0
         self.listeners: list[Callable[[Any], object]] = []
         """Each is called with every task that ends."""
+        self.reset(rows)
+
+    def reset(self, rows: i64) -> None:
         self.own_wait_s, self.own_s = _zeros(rows), _zeros(rows)
         self.link_wait_s, self.link_s = _zeros(rows), _zeros(rows)
         self.other_wait_s, self.other_s = _zeros(rows), _zeros(rows)
@@ -38,14 +41,22 @@ class Records:
         return len(self.outcome) - 1
 
     def close(self, task: Task) -> None:
-        row, elapsed = task.number, task.elapsed
-        self.own_wait_s[row] = float(task.own_wait) / 1e9
-        self.own_s[row] = float(task.own) / 1e9
-        self.link_wait_s[row] = float(task.link_wait) / 1e9
-        self.link_s[row] = float(task.link) / 1e9
-        self.other_wait_s[row] = float(task.other_wait) / 1e9
-        self.other_s[row] = float(task.other) / 1e9
-        self.elapsed_s[row] = float(elapsed) / 1e9
+        # As plain ints they divide without a conversion, which costs a call when not compiled.
+        row = task.number
+        own_wait: int = task.own_wait
+        own: int = task.own
+        link_wait: int = task.link_wait
+        link: int = task.link
+        other_wait: int = task.other_wait
+        other: int = task.other
+        elapsed = own_wait + own + link_wait + link + other_wait + other
+        self.own_wait_s[row] = own_wait / 1e9
+        self.own_s[row] = own / 1e9
+        self.link_wait_s[row] = link_wait / 1e9
+        self.link_s[row] = link / 1e9
+        self.other_wait_s[row] = other_wait / 1e9
+        self.other_s[row] = other / 1e9
+        self.elapsed_s[row] = elapsed / 1e9
         self.end_s[row] = float(task.arrival + elapsed) / 1e9
         self.cut[row] = task.cut_taken
         self.server[row] = task.server_number

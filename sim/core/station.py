@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Final
 
-from sim.core.heap import Heap
-from sim.core.outcomes import DROPPED_FULL, DROPPED_LATE, IN_A_GAP
+from sim.core.deadlines import Deadlines
+from sim.core.outcomes import DROPPED_FULL, IN_A_GAP
 from sim.core.plan import LINK, OWN
 from sim.core.queues import Queue
 from sim.core.step import AWAY, NEVER, WAITING, Step
@@ -53,12 +53,12 @@ class Station:
         self._rate_since: i64 = 0
         self._is_guarded = False
         self._capacity: i64 = UNLIMITED
-        self._deadlines: Heap | None = None
+        self._deadlines: Deadlines | None = None
         self._closed: i32 = 0
 
     def limit(self, capacity: int | None, drops_late: bool) -> None:
         self._capacity = UNLIMITED if capacity is None else min(capacity, UNLIMITED)
-        self._deadlines = Heap() if drops_late else None
+        self._deadlines = Deadlines(self) if drops_late else None
         self._is_guarded = capacity is not None or drops_late
 
     def watch(self, watcher: Watcher) -> None:
@@ -85,7 +85,7 @@ class Station:
 
     def pick(self, now: i64) -> None:
         if self._deadlines is not None and self._deadlines.first <= now and self.free > 0:
-            self._drop_late(self._deadlines, now)
+            self._deadlines.drop_late(now)
         while self.queue_length and self.free > 0:
             step = self.queue.pop(now)
             if step.seat != WAITING:
@@ -150,22 +150,20 @@ class Station:
     # Turning steps away, and taking them back.
 
     def _refuses(self, step: Step) -> bool:
-        # Workers that are free will pick at this instant, so their steps need no waiting place.
-        is_full = self.queue_length >= self._capacity + max(self.free, 0)
-        if self._closed or is_full:
+        if self._closed or (self.queue_length >= self._capacity and self._is_full()):
             if step.booked:
                 self.ledger.book(step.source.kind_index, step.booked, False)
             self._fail(step, self._closed or DROPPED_FULL)
             return True
-        if self._deadlines is not None and step.deadline < NEVER:
-            self._deadlines.push(step.deadline, step)
+        if (deadlines := self._deadlines) is not None and step.deadline < NEVER:
+            deadlines.fresh.append(step)
+            if step.deadline < deadlines.first:
+                deadlines.first = step.deadline
         return False
 
-    def _drop_late(self, deadlines: Heap, now: i64) -> None:
-        while deadlines.first <= now:
-            step = deadlines.pop()
-            if step.seat == WAITING and step.station is self:
-                self.cancel(step, DROPPED_LATE)
+    def _is_full(self) -> bool:
+        # Workers that are free will pick at this instant, so their steps need no waiting place.
+        return self.queue_length >= self._capacity + max(self.free, 0)
 
     def _fail(self, step: Step, outcome: i32) -> None:
         if outcome in IN_A_GAP and self.tally.was_in_gap(min(self.clock.now, step.deadline)):
@@ -219,12 +217,16 @@ class Station:
         if rate == self.rate:
             return
         now = self.clock.now
-        self.tally.settle(self.busy_so_far(), self.rate)
-        self.pace = 1e9 / max(rate, 1e-100) if rate else 0.0
-        for seat in range(self.in_service):
-            step = self.seated(seat)
-            step.left = self.work_left(step)
+        busy = self.tally.busy
+        self.pace = 1e9 / rate if rate > 1e-100 else 0.0
+        for step in self._seats:
+            if step is None:
+                break
+            if now > step.started:
+                busy += float(now - step.started)
+                step.left = self.work_left(step)
             self._schedule(step, now)
+        self.tally.settle(busy, self.rate)
         self.rate, self._rate_since = rate, now
         self.notify()
 
@@ -271,12 +273,13 @@ class Station:
 
     def wait_s(self, task: Step | None) -> float:
         """The expected time to serve what is ahead of a task, or with None, all."""
-        if not self.ledger.count or self.workers == math.inf:
+        ledger = self.ledger
+        if not ledger.count or self.workers == math.inf:
             return 0.0
-        work = self.backlog_work(math.inf if task is None else self.ledger.rank_of(task))
+        work = self.backlog_work(math.inf if task is None else ledger.ranks[task.source.kind_index])
         if not work:
             return 0.0
-        rate = self.ledger.expected_rate(self.rate)
+        rate = ledger.expected_rate(self.rate)
         return work / (rate * self.workers) if rate else math.inf
 
     def backlog_s(self) -> float:
@@ -285,11 +288,12 @@ class Station:
     def backlog_work(self, rank: float) -> float:
         """Expected work in service, or booked by the classes of at most this rank."""
         work = self.ledger.work(rank)
-        for seat in range(self.in_service if self.ledger.count else 0):
+        for step in self._seats:
+            if step is None:
+                break
             # From the booked mean, so that a sampled time stays unseen.
-            step = self.seated(seat)
             done = step.work - self.work_left(step)
-            if self.ledger.rank_of(step) > rank:
+            if self.ledger.ranks[step.source.kind_index] > rank:
                 work += step.booked
             work -= done if done < step.booked else step.booked
         return work if work > 1e-12 else 0.0

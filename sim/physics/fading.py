@@ -8,7 +8,9 @@ import numpy as np
 from sim.physics.motion import Position
 
 _RAYS = 31  # Odd, so that no two rays have opposite Doppler shifts and add up along one line.
+_EACH_RAY = np.arange(_RAYS)
 _WAVES = 32
+BLOCK = 32  # A block of steps costs little more than one step.
 
 
 def coherence_time_s(doppler_hz: float) -> float:
@@ -16,22 +18,30 @@ def coherence_time_s(doppler_hz: float) -> float:
     return 0.423 / doppler_hz
 
 
-def rician(k: float, doppler_hz: float, rng: np.random.Generator) -> Callable[[float], float]:
-    """Return |h(t)|², of mean 1: a steady ray with `k` times the power of the scattered ones."""
+def rician(
+    k: float, doppler_hz: float, step_s: float, rng: np.random.Generator
+) -> Callable[[int], list[float]]:
+    """Return |h(t)|², of mean 1: a steady ray with `k` times the power of the scattered ones.
+
+    The function gives the nth block of `BLOCK` steps from time 0, at the middle of each.
+    """
     draws = rng.random(_RAYS + 1)
     # Evenly spaced arrivals give the correlation J0. Their offset differs from link to link, and
     # keeps clear of 0 and 1/4, where shifts coincide or mirror each other.
-    arrivals = (2 * pi / _RAYS) * (np.arange(_RAYS) + (0.05 + 0.15 * draws[-1]))
-    turn_rates = (2j * pi * doppler_hz) * np.cos(arrivals)
-    scatter = (np.exp(2j * pi * draws[:-1]) / sqrt(_RAYS * (1.0 + k))).dot
-    steady = sqrt(k / (1.0 + k))
-    rotate = np.exp
+    arrivals = (2 * pi / _RAYS) * (_EACH_RAY + (0.05 + 0.15 * draws[-1]))
+    turns = (2j * pi * doppler_hz * step_s) * np.cos(arrivals)
+    within = np.empty((BLOCK, _RAYS), complex)  # Each ray in each step of the first block.
+    within[0] = np.exp(2j * pi * draws[:-1] + turns / 2) / sqrt(_RAYS * (1.0 + k))
+    within[1:] = np.exp(turns)
+    scatter = np.multiply.accumulate(within, out=within).dot
+    steady, turns = sqrt(k / (1.0 + k)), turns * BLOCK
 
-    def power(t_s: float) -> float:
-        h = complex(scatter(rotate(turn_rates * t_s))) + steady
-        return h.real * h.real + h.imag * h.imag
+    def powers(block: int) -> list[float]:
+        h = scatter(np.exp(turns * block))
+        h += steady
+        return (h * h.conj()).real.tolist()
 
-    return power
+    return powers
 
 
 def shadowing(

@@ -25,6 +25,8 @@ def nearest(view: AssociationView) -> Indices:
         assigned[asking[found]] = choices[found]
 
         rows = np.flatnonzero(assigned >= 0)
+        if (np.bincount(assigned[rows], minlength=uavs) <= places).all():
+            break
         lengths_m = distances_m[rows, assigned[rows]]
         order = np.lexsort((lengths_m, assigned[rows]))
         rows, lengths_m = rows[order], lengths_m[order]

@@ -41,19 +41,20 @@ class _Span:
                 return False
             self.spans.append(_Span(self.height - 1))
             self.spans[-1].add(step)
-        self._take_in(step)
+        self._take_in([step])
         return True
 
-    def _take_in(self, step: Step) -> None:
-        deadline_s, service_s = step.deadline_s, step.op.service_s
-        if deadline_s < self.soonest_s:
-            self.soonest_s = deadline_s
-        if self.latest_s < deadline_s < math.inf:
-            self.latest_s = deadline_s
-        if service_s < self.shortest_s:
-            self.shortest_s = service_s
-        if service_s > self.longest_s:
-            self.longest_s = service_s
+    def _take_in(self, steps: list[Step]) -> None:
+        for step in steps:
+            deadline_s, service_s = step.deadline_s, step.op.service_s
+            if deadline_s < self.soonest_s:
+                self.soonest_s = deadline_s
+            if self.latest_s < deadline_s < math.inf:
+                self.latest_s = deadline_s
+            if service_s < self.shortest_s:
+                self.shortest_s = service_s
+            if service_s > self.longest_s:
+                self.longest_s = service_s
 
     def remove(self, step: Step) -> None:
         if self.height:
@@ -71,8 +72,7 @@ class _Span:
     def sum_up(self) -> None:
         self.soonest_s = self.shortest_s = math.inf
         self.latest_s = self.longest_s = 0.0
-        for step in self.steps:
-            self._take_in(step)
+        self._take_in(self.steps)
         for span in self.spans:
             self.soonest_s = min(self.soonest_s, span.soonest_s)
             self.shortest_s = min(self.shortest_s, span.shortest_s)

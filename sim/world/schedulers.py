@@ -72,7 +72,7 @@ class Chosen(Queue):
         super().__init__()
         self._scheduler = scheduler
         self._view = view = Waiting(station)
-        self._waiting = cast(list[Step], view)
+        self._waiting = cast("list[Step]", view)
         self._columns: dict[str, Any] = view.columns
 
     def push(self, step: Step) -> None:
@@ -87,7 +87,7 @@ class Chosen(Queue):
             return self._take(0)
         answer: object = self._scheduler.decide(self._view, float(now) / 1e9)
         try:
-            return self._take(cast(list[object], self._waiting).index(answer))
+            return self._take(self._view.index(answer))
         except ValueError:
             cause = f"must return one of the waiting tasks, not {answer!r}"
             raise self._scheduler.error(cause) from None

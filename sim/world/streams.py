@@ -11,4 +11,5 @@ def stream(seed: int, replication: int, purpose: str, entity: str = "") -> np.ra
     It is keyed by name, so adding or reordering nodes leaves the others' draws unchanged.
     """
     key = blake2b(repr((int(seed), int(replication), purpose, entity)).encode(), digest_size=16)
-    return np.random.Generator(np.random.PCG64(int.from_bytes(key.digest())))
+    words = np.frombuffer(key.digest()[::-1], "<u4")  # The key as one integer, but quicker.
+    return np.random.Generator(np.random.PCG64(words))

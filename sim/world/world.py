@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import gc
+import weakref
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -16,6 +19,8 @@ from sim.world.measure.run import Run
 if TYPE_CHECKING:
     import simpy
 
+    from sim.world.workload.traffic import Traffic
+
 DecisionKind = Literal["partitioner", "allocator", "controller"]
 _OUTSIDE_PARTITIONER = outside("partitioner")
 
@@ -26,6 +31,23 @@ class Decision(NamedTuple):
     kind: DecisionKind
     view: Any
     """A `TaskView`, a `CellView`, or a list with each agent's `SlotView`."""
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Building makes no garbage, yet looking for some took a third of a large network's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _let_go(traffic: weakref.ref[Traffic]) -> None:
+    if (alive := traffic()) is not None:
+        alive.let_go()
 
 
 class World:
@@ -40,7 +62,10 @@ class World:
         pictures: bool = False,
     ) -> None:
         self.settings = settings
-        self._parts = parts = Assembly(settings, replication, external, pictures)
+        with _collector_paused():
+            self._parts = parts = Assembly(settings, replication, external, pictures)
+        # The parts form cycles, which may wait long for the collector. Their tables need not.
+        weakref.finalize(self, _let_go, weakref.ref(parts.traffic)).atexit = False
         self.clock, self.network, self.control = parts.clock, parts.network, parts.control
         self.listeners = parts.traffic.records.listeners
         """Functions that are called with each task as it ends."""

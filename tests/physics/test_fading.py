@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from scipy.special import j0
 
-from sim.physics.fading import rician, shadowing
+from sim.physics.fading import BLOCK, rician, shadowing
 
 DOPPLER_HZ = 20 * 2e9 / 299_792_458
+STEP_S = 1e-5
 
 
 def powers(k, times_s, links):
     rng = np.random.default_rng(1)
-    processes = (rician(k, DOPPLER_HZ, rng) for _ in range(links))
-    return np.array([[process(t_s) for t_s in times_s] for process in processes])
+    processes = (rician(k, DOPPLER_HZ, STEP_S, rng) for _ in range(links))
+    places = [divmod(round(t_s / STEP_S), BLOCK) for t_s in times_s]
+    return np.array([[process(block)[step] for block, step in places] for process in processes])
 
 
 @pytest.mark.parametrize(
@@ -41,9 +43,9 @@ def test_the_correlation_is_bessel_at_every_lag():
 
 
 def test_fading_depends_on_the_seed_and_the_time_alone():
-    one, same, other = (rician(3, 50, np.random.default_rng(seed)) for seed in (1, 1, 2))
-    one(7.0)
-    assert one(0.25) == same(0.25) != other(0.25)
+    one, same, other = (rician(3, 50, 1e-3, np.random.default_rng(seed)) for seed in (1, 1, 2))
+    one(7)
+    assert one(2) == same(2) != other(2)
 
 
 def shadows_db(pairs, fields):

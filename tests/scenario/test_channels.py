@@ -173,7 +173,7 @@ def test_fading_needs_exactly_one_doppler_shift(keys):
 
 def test_a_steady_ray_or_no_spread_leaves_the_gain_alone():
     rng = np.random.default_rng(1)
-    assert validate(Fading, {"k": "90 dB", "doppler": "9 Hz"}).process(rng)(1.0) == pytest.approx(
+    assert validate(Fading, {"k": "90 dB", "doppler": "9 Hz"}).process(rng)(1)[5] == pytest.approx(
         1, abs=1e-3
     )
     assert validate(Shadowing, {"std": "0 dB"}).process(rng)(GROUND, (5, 5, 5)) == 1

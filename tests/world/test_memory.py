@@ -1,4 +1,5 @@
 import gc
+import tracemalloc
 import weakref
 
 import pytest
@@ -17,3 +18,19 @@ def test_a_world_left_in_mid_run_is_freed(name):
     del world
     gc.collect()
     assert network() is None
+
+
+def test_a_worlds_tables_do_not_wait_for_the_collector():
+    settings = sim.load("sagsin_3uav", {"sweep": {}, "duration": "100 s"}).base
+    World(settings)  # What is cached once is not counted.
+    gc.disable()
+    tracemalloc.start()
+    try:
+        tasks = World(settings).run().tasks
+        count, status = len(tasks), tasks["status"][0].as_py()
+        del tasks
+        held_bytes = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert status == "on_time" and held_bytes < 50 * count

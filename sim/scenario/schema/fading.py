@@ -57,6 +57,6 @@ class Fading(Model):
     def step_s(self) -> float:
         return self.step or coherence_time_s(self.doppler_hz) / 4
 
-    def process(self, rng: "np.random.Generator") -> Callable[[float], float]:
-        """Return the linear power factor of one link at an absolute time in seconds."""
-        return rician(self.k, self.doppler_hz, rng)
+    def process(self, rng: "np.random.Generator") -> Callable[[int], list[float]]:
+        """Return the linear power factors of one link, for a block of steps at a time."""
+        return rician(self.k, self.doppler_hz, round(self.step_s * 1e9) / 1e9, rng)

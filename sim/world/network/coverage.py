@@ -27,6 +27,7 @@ from sim.world.policy import Policy
 from sim.world.roster import Roster
 
 _MANY_UPDATES = 100_000  # In a run with more, coverage sleeps while no task is near.
+_AT_ONCE = 12_000  # Pairs, few enough for the cache and for memory that is used again.
 _LEAD = 100  # Updates before the next task, in which hysteresis can settle.
 
 
@@ -131,8 +132,17 @@ class Coverage:
 
     def _distances(self, here: Floats, servers: list[Node]) -> Floats:
         there = positions_of(servers, self._clock.now_s)
-        ground_squared = squared_ground_distances(here, there)
-        distances_m = distances(here, there, ground_squared)
+        there = np.asfortranarray(there)
+        ranges_m = np.array([server.range_m for server in servers])
+        distances_m = np.empty((len(here), len(there)))
+        is_far = np.zeros(distances_m.shape, bool) if np.isfinite(ranges_m).any() else None
+        step = max(_AT_ONCE // len(there), 1)
+        for first in range(0, len(here), step):
+            part = slice(first, first + step)
+            ground_squared = squared_ground_distances(here[part], there)
+            distances_m[part] = distances(here[part], there, ground_squared)
+            if is_far is not None:
+                is_far[part] = ground_squared > ranges_m**2
         for ours, theirs in self._network.joined_groups:
             if ours in self._settings.terminals:
                 rows = [terminal.index for terminal in self._network.members(ours)]
@@ -142,9 +152,8 @@ class Coverage:
             columns = distances_m.argmin(axis=1).tolist()
             for terminal, column in zip(self._terminals, columns, strict=True):
                 terminal.home = terminal.home or servers[column]
-        ranges_m = np.array([server.range_m for server in servers])
-        if np.isfinite(ranges_m).any():
-            distances_m[ground_squared > ranges_m**2] = np.inf
+        if is_far is not None:
+            distances_m[is_far] = np.inf
         if down := [column for column, server in enumerate(servers) if server.down]:
             distances_m[:, down] = np.inf
         if down := [terminal.index for terminal in self._terminals if terminal.down]:

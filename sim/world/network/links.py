@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, final
 
 from sim.core.step import NEVER
+from sim.physics.fading import BLOCK
 from sim.physics.link import shannon_rate
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Propagation:
         self.model: Callable[[Position, Position], float] | None = None
         self.shadow: Callable[[Position, Position], float] | None = None
         self.trace: Callable[[int, float, str, float], float] | None = None
-        self.fading: Callable[[Any], Callable[[float], float]] | None = None
+        self.fading: Callable[[Any], Callable[[int], list[float]]] | None = None
         self.blocking_chance = self.blocked_factor = 0.0
         self.path_step = self.fading_step = self.blocking_step = NEVER
         self.steps: list[int] = []
@@ -102,7 +103,9 @@ class Uplink(Link):
         self._shared = propagation
         self._gain = self._path_gain = 0.0
         self._valid_until = self._path_until = 0
-        self._fade: Callable[[float], float] | None = None
+        self._fade: Callable[[int], list[float]] | None = None
+        self._fades: list[float] = []
+        self._first_fade = 0
         self._blocking_rng: Any = None
         self._blocking_index = -1
         self._blocking_factor = 1.0
@@ -143,11 +146,14 @@ class Uplink(Link):
             self._path_until = start + shared.path_step
         gain, until = self._path_gain, self._path_until
         if shared.fading is not None:
-            if self._fade is None:
-                self._fade = shared.fading(self._stream("fading"))
-            start = now - now % shared.fading_step
-            gain *= self._fade((start + shared.fading_step / 2) / 1e9)
-            until = min(until, start + shared.fading_step)
+            index = now // shared.fading_step
+            if not 0 <= index - self._first_fade < len(self._fades):
+                if self._fade is None:
+                    self._fade = shared.fading(self._stream("fading"))
+                self._fades, self._first_fade = self._fade(index // BLOCK), index - index % BLOCK
+            gain *= self._fades[index - self._first_fade]
+            if (change := (index + 1) * shared.fading_step) < until:
+                until = change
         if shared.blocking_step < NEVER:
             index = now // shared.blocking_step
             if index != self._blocking_index:

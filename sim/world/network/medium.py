@@ -26,6 +26,7 @@ class Band:
     def __init__(self, medium: Medium) -> None:
         self.medium = medium
         self.senders: dict[Link, None] = {}
+        self.is_changed = False
 
     def join(self, link: Link) -> None:
         self.senders[link] = None
@@ -89,7 +90,7 @@ class Cell(Band):
 
     @property
     def needs_shares(self) -> bool:
-        return len(self._in_use()) > 0 and (self.members_changed or not self.is_static)
+        return (self.members_changed or not self.is_static) and len(self._in_use()) > 0
 
     def share_out(self, answer: object) -> None:
         """Check an allocator's answer, and make it the links' shares."""
@@ -104,7 +105,7 @@ class Cell(Band):
             total += allocator.number(share, "a share", 1.0)
         if total > 1 + 1e-6:
             raise allocator.error(f"gave out {total:.7g} times the band of {self.server.name}")
-        needy = cast(dict[Uplink, None], self.links if self.is_static else self.senders)
+        needy = cast("dict[Uplink, None]", self.links if self.is_static else self.senders)
         for link in needy:
             if not (share := shares.get(link)):
                 raise allocator.error(f"gave no share to {link.terminal.name}")
@@ -131,7 +132,7 @@ class Cell(Band):
 
     def set_rates(self) -> None:
         now = self.medium.clock.now
-        for link in cast(dict[Uplink, None], self._in_use()):
+        for link in cast("dict[Uplink, None]", self._in_use()):
             terminal, radio = link.terminal, link.terminal.radio
             assert radio is not None
             if self.medium.is_live or terminal.serving is self.server:
@@ -156,17 +157,15 @@ class Medium(Phase):
         self.asks_outside = False
         self.asking: Cell | None = None
         self._changed: list[Band] = []
-        self._is_changed: set[Band] = set()
         self._shared = 0  # How many of the changed bands have had their shares.
         self._in_use: dict[Band, None] = {}
         self._is_ticking = False
 
     def touch(self, band: Band) -> None:
         """Have the band's rates set again at the end of this instant."""
-        if band not in self._is_changed:
-            self._is_changed.add(band)
+        if not band.is_changed:
+            band.is_changed = self.is_due = True
             self._changed.append(band)
-            self.is_due = True
 
     def run(self) -> bool:
         changed = self._changed
@@ -179,20 +178,20 @@ class Medium(Phase):
                     return False
                 band.share_out(band.allocator.decide(cast("CellView", band)))
         for band in changed:
+            band.is_changed = False
             band.set_rates()
             if len(band.senders) and self.propagation.steps:
                 self._in_use[band] = None
-                self._keep_ticking()
+                if not self._is_ticking:
+                    self._keep_ticking()
         changed.clear()
-        self._is_changed.clear()
         self._shared, self.is_due = 0, False
         return True
 
     def _keep_ticking(self) -> None:
-        if not self._is_ticking:
-            self._is_ticking = True
-            due = min([self.clock.next_multiple(step) for step in self.propagation.steps])
-            self.clock.at(due, REFRESH, self._tick)
+        self._is_ticking = True
+        due = min([self.clock.next_multiple(step) for step in self.propagation.steps])
+        self.clock.at(due, REFRESH, self._tick)
 
     def _tick(self) -> None:
         self._is_ticking = False

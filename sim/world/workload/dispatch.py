@@ -42,6 +42,7 @@ class TaskSource(Source):
         self.can_compute = kind.runs_on(node)
         self.allowed: i64 = -1  # The time to its deadline, if that is the same for all.
         self.options: Options | None = None  # Kept only where they cannot change.
+        self.unforeseen: Options | None = None  # The latest, where only their server matters.
         self.only_plan: Plan | None = None  # Kept only where there is nothing to decide.
 
     def make(self, number: i64, arrival: i64) -> Task:
@@ -133,7 +134,9 @@ class Dispatch:
     # Where it would run.
 
     def _offer(self, source: TaskSource, task: Task) -> Options:
-        node = source.node
+        node, known = source.node, source.unforeseen
+        if known is not None and node.serving is not None and known.server is node.serving:
+            return known
         server = self._placed(node, task) if source.kind.needs_server else None
         options = self.options(task, server, 1.0)
         if server is not None:
@@ -143,6 +146,8 @@ class Dispatch:
             task.unplaced = True
         elif self.is_steady and node.placement is None and options.plans is not None:
             source.options = options
+        elif not self.foresees and options.plans is not None and not source.kind.deliver_to:
+            source.unforeseen = options if node.is_edge else None
         return options
 
     def _placed(self, node: Node, task: Task) -> Node | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Any, final
 
 if TYPE_CHECKING:
     from sim.core.plan import Plan
@@ -104,36 +104,40 @@ class Options:
                 wait_s += hop.wait_s(task)
         return wait_s
 
-    def _finish_s(self, task: Step, cut: int, waits_s: tuple[float, float, float]) -> float:
-        time_s = self.total_s[cut]
-        if self.terminal_s[cut]:
-            time_s += waits_s[0]
-        if self.upload_bits[cut]:
-            time_s += waits_s[1]
-        if self.server_s[cut]:
-            time_s += waits_s[2]
-        if self.from_server is not None or self.from_node is not None:
-            time_s += self._return_wait_s(task, cut)
-        return time_s
-
     def finish_s(self, task: Step) -> list[float]:
-        waits_s = self._waits_s(task)
-        return [self._finish_s(task, cut, waits_s) for cut in range(self.last_cut + 1)]
+        return self._with_waits(task, list(range(self.last_cut + 1)))
 
-    def earliest(self, task: Step | None) -> tuple[float, float]:
-        waits_s = (0.0, 0.0, 0.0) if task is None else self._waits_s(task)
+    def _with_waits(self, task: Step, cuts: list[int]) -> list[float]:
+        own_s, link_s, server_s = self._waits_s(task)
+        times_s = []
+        for cut in cuts:
+            time_s = self.total_s[cut]
+            if self.terminal_s[cut]:
+                time_s += own_s
+            if self.upload_bits[cut]:
+                time_s += link_s
+            if self.server_s[cut]:
+                time_s += server_s
+            if self.from_server is not None or self.from_node is not None:
+                time_s += self._return_wait_s(task, cut)
+            times_s.append(time_s)
+        return times_s
+
+    def earliest(self, task: Step | None) -> tuple[Any, float]:
         if self.kind.divisible:
-            here_s, there_s = waits_s[0], waits_s[1] + waits_s[2]
+            here_s = there_s = 0.0
             if task is not None:
+                here_s, link_s, server_s = self._waits_s(task)
                 here_s += self._return_wait_s(task, 1)
-                there_s += self._return_wait_s(task, 0)
+                there_s = link_s + server_s + self._return_wait_s(task, 0)
             return _balance(here_s, self.total_s[1], there_s, self.total_s[0])
-        best, best_s = -1, math.inf
-        for cut in self.contenders:
-            time_s = self.total_s[cut] if task is None else self._finish_s(task, cut, waits_s)
-            if best < 0 or time_s < best_s:
-                best, best_s = cut, time_s
-        return float(best), best_s
+        cuts = self._contenders or self.contenders
+        times_s = [self.total_s[c] for c in cuts] if task is None else self._with_waits(task, cuts)
+        best = 0
+        for index, time_s in enumerate(times_s):
+            if time_s < times_s[best]:
+                best = index
+        return cuts[best], times_s[best]
 
 
 def _at_rate(work: list[float], rate: float) -> list[float]:

@@ -140,6 +140,16 @@ class Traffic:
             None if self._allowed is None else np.append(self._allowed, allowed),
         )
 
+    def let_go(self) -> None:
+        """Free what grows with the number of tasks, once the world is of no further use."""
+        self.records.reset(0)
+        self.arrivals.clear()
+        self._times, self._origins, self._allowed = (
+            self._times[:0].copy(),
+            np.empty(0, np.int32),
+            None,
+        )
+
     @property
     def is_in_order(self) -> bool:
         return not (self.backlogs or self._submitted)
