@@ -86,6 +86,14 @@ def _add_writing_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", type=_name, metavar="NAME", help="what scenarios will call the model")
     add("--device", type=_name, metavar="NAME", help="what scenarios will call the device")
     add("--shape", type=_shape, help="of the input (default: 1x3x224x224, or the ONNX file's)")
+    add(
+        "--axis",
+        type=_axis,
+        action="append",
+        default=[],
+        metavar="NAME=SIZE",
+        help="the size of an open axis of an ONNX file's inputs; may be repeated",
+    )
     add("--input-size", metavar="SIZE", help="what cut 0 sends (default: a byte a pixel value)")
     add("--by", metavar="TEXT", help="who measured it, for the provenance")
     add("--note", metavar="TEXT", help="a limit of the measurement, for the provenance")
@@ -108,6 +116,13 @@ def _shape(text: str) -> tuple[int, ...]:
     if not all(size.isdecimal() and int(size) for size in sizes):
         raise argparse.ArgumentTypeError(f"expected sizes such as 1x3x224x224, got {text!r}")
     return tuple(map(int, sizes))
+
+
+def _axis(text: str) -> tuple[str, int]:
+    name, _, size = (part.strip() for part in text.rpartition("="))
+    if not (name and size.isdecimal() and int(size)):
+        raise argparse.ArgumentTypeError(f"expected a name and a size, as in past=64, got {text!r}")
+    return name, int(size)
 
 
 def _batch_sizes(text: str) -> set[int]:
@@ -148,9 +163,12 @@ def _measure(arguments: argparse.Namespace) -> None:
             raise InputError("an ONNX file fixes its own types", key="--dtype")
         from sim.hardware.onnx_timing import onnx_subject
 
-        name = Path(arguments.subject).stem
-        subject = onnx_subject(Path(arguments.subject), arguments.shape, cuda, arguments.threads)
+        path, axes = Path(arguments.subject), dict(arguments.axis)
+        name = path.stem
+        subject = onnx_subject(path, arguments.shape, cuda, arguments.threads, axes)
     else:
+        if arguments.axis:
+            raise InputError("is for ONNX files; give a torch module --shape", key="--axis")
         from sim.hardware.torch_timing import load_module, torch_subject
 
         name, module = load_module(arguments.subject)
@@ -175,6 +193,7 @@ def _import(arguments: argparse.Namespace) -> None:
         onnx_file=arguments.onnx,
         blocks_file=arguments.blocks,
         shape=arguments.shape,
+        axes=dict(arguments.axis),
         input_bits=_quantity(arguments, "input-size", "SIZE"),
     )
     profile = imported.profile

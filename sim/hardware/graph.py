@@ -1,31 +1,12 @@
-"""Where a model can be cut: the points of its graph that exactly one tensor crosses."""
+"""Dividing a model into blocks, at the points of its graph where it can be cut."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-_HEAVY_KIND = re.compile(
-    r"conv|pool|gemm|matmul|attention|einsum|embedding|lstm|gru|rnn|transformer|^(add|b)?mm$"
-    r"|^(bi)?linear$",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True)
-class Operation:
-    """One step of a model, from torch or ONNX."""
-
-    name: str
-    kind: str
-    reads: tuple[Hashable, ...]
-    writes: tuple[Hashable, ...]
-    scopes: tuple[str, ...]  # The modules that hold it, outermost first.
-
-    @property
-    def is_heavy(self) -> bool:
-        """Unlike an activation, a normalisation or a reshape, it is worth a block of its own."""
-        return bool(_HEAVY_KIND.search(self.kind))
+from sim.hardware.branches import Branches
+from sim.hardware.operations import Operation, Point, points_of
 
 
 @dataclass(frozen=True)
@@ -35,73 +16,89 @@ class Stretch:
     name: str
     operations: tuple[Operation, ...]
     end: int
-    output: Hashable | None  # None for the last block, whose output is never sent.
+    sent: tuple[Hashable, ...]  # Nothing for the last block.
     output_elements: int | None
 
 
 def find_blocks(
     operations: Sequence[Operation],
-    inputs: Collection[Hashable],
+    inputs: Sequence[Hashable],
     outputs: Collection[Hashable],
     elements: Mapping[Hashable, int],
     allowed_ends: Collection[int] | None = None,
+    observed: Mapping[Hashable, int] | None = None,
 ) -> list[Stretch]:
     """Divide operations, given in running order, into blocks.
 
-    Only tensors that depend on the input count, since both sides of a cut hold the weights. A
-    skip connection is a second tensor in flight, so no cut falls inside a residual block. A
-    stretch that is light and keeps the tensor's size stays with the block before it.
+    The cuts that one tensor crosses are found and named first, and by themselves, so that a
+    profile that has only those pairs with one that has more. `observed` adds sizes for the others.
     """
-    steps = _steps_on_data(operations, inputs)
-    last_read = {tensor: end for end, operation in steps for tensor in operation.reads}
-    last_read |= dict.fromkeys(outputs, len(operations) + 1)
-
-    pieces: list[tuple[list[Operation], int, Hashable | None]] = []
-    live, pending = {tensor for tensor in inputs if tensor in last_read}, []
-    for end, operation in steps:
-        pending.append(operation)
-        live = {tensor for tensor in (*live, *operation.writes) if last_read.get(tensor, 0) > end}
-        crossing = next(iter(live)) if len(live) == 1 else None
-        if end == steps[-1][0]:
-            pieces.append((pending, end, crossing))
-        elif elements.get(crossing) and (allowed_ends is None or end in allowed_ends):
-            pieces.append((pending, end, crossing))
-            pending = []
-
-    joined = pieces[:1]
-    for members, end, crossing in pieces[1:]:
-        before, _, entering = joined[-1]
-        only_light_before = len(joined) == 1 and not any(step.is_heavy for step in before)
-        resizes_input = elements.get(entering) != sum(elements.get(tensor, 0) for tensor in inputs)
-        if (only_light_before and not resizes_input) or (
-            elements.get(entering) == elements.get(crossing)
-            and not any(step.is_heavy for step in members)
-        ):
-            before += members
-            joined[-1] = (before, end, crossing)
-        else:
-            joined.append((members, end, crossing))
-
-    if not joined:
+    points = points_of(operations, inputs, outputs)
+    if not points:
         return []
-    joined[-1] = (*joined[-1][:2], None)
-    names = _name_blocks([members for members, _, _ in joined])
-    return [
-        Stretch(name, tuple(members), end, crossing, elements.get(crossing))
-        for name, (members, end, crossing) in zip(names, joined, strict=True)
-    ]
+    coarse = _single_tensor_parts(points, inputs, elements, allowed_ends)
+    elements = {**elements, **(observed or {})}
+    branches = Branches(points, inputs, elements, allowed_ends)
+    starts = [cut + 1 for part in coarse for cut in branches.cuts_within(part)]
+    starts += (part.start for part in coarse)
+    fine = [range(*ends) for ends in pairwise((*sorted(starts), len(points)))]
+
+    def members(part: range) -> tuple[Operation, ...]:
+        return tuple(points[index].operation for index in part)
+
+    names = dict(zip(coarse, _name_blocks(list(map(members, coarse))), strict=True))
+    kept = {part.stop: name for part, name in names.items() if part is not coarse[-1]}
+    taken = {name.casefold() for name in kept.values()}
+    stretches = []
+    for part, own_name in zip(fine, _name_blocks(list(map(members, fine))), strict=True):
+        last = points[part[-1]]
+        name = kept.get(part.stop) or _unused(names.get(part, own_name), taken)
+        sent = () if part is fine[-1] else last.needed or last.finished
+        size = sum(elements[tensor] for tensor in sent) or None
+        stretches.append(Stretch(name, members(part), last.end, sent, size))
+    return stretches
 
 
-def _steps_on_data(
-    operations: Sequence[Operation], inputs: Collection[Hashable]
-) -> list[tuple[int, Operation]]:
-    """The operations that depend on the input, each with its position counted from 1."""
-    data, steps = set(inputs), []
-    for end, operation in enumerate(operations, start=1):
-        if not data.isdisjoint(operation.reads):
-            data.update(operation.writes)
-            steps.append((end, operation))
-    return steps
+def _single_tensor_parts(
+    points: Sequence[Point],
+    inputs: Sequence[Hashable],
+    elements: Mapping[Hashable, int],
+    allowed_ends: Collection[int] | None,
+) -> list[range]:
+    """A skip connection is a second tensor in flight, so no cut falls inside a residual block.
+
+    A stretch that is light and keeps the tensor's size stays with the block before it.
+    """
+    sizes: dict[int, int | None] = {}  # Of the one tensor in flight, by the end of each piece.
+    for stop, point in enumerate(points, start=1):
+        live = point.needed + point.finished
+        size = elements.get(live[0]) if len(live) == 1 else None
+        if stop == len(points) or (size and (allowed_ends is None or point.end in allowed_ends)):
+            sizes[stop] = size
+
+    def is_light(part: range) -> bool:
+        return not any(points[index].operation.is_heavy for index in part)
+
+    input_size = sum(elements.get(tensor, 0) for tensor in inputs)
+    first, *others = (range(*ends) for ends in pairwise((0, *sizes)))
+    parts = [first]
+    for piece in others:
+        entering = sizes[piece.start]
+        only_prepares = len(parts) == 1 and is_light(parts[0]) and entering == input_size
+        if only_prepares or (entering == sizes[piece.stop] and is_light(piece)):
+            parts[-1] = range(parts[-1].start, piece.stop)
+        else:
+            parts.append(piece)
+    return parts
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    free, repeat = name, 1
+    while free.casefold() in taken:
+        repeat += 1
+        free = f"{name.partition('#')[0]}#{repeat}"
+    taken.add(free.casefold())
+    return free
 
 
 def _name_blocks(blocks: Sequence[Sequence[Operation]]) -> list[str]:

@@ -1,6 +1,6 @@
 """Profiles from times that another tool took: trtexec's JSON, or a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ def import_profile(
     onnx_file: Path | None = None,
     blocks_file: Path | None = None,
     shape: tuple[int, ...] | None = None,
+    axes: Mapping[str, int] | None = None,
     input_bits: float | None = None,
 ) -> Imported:
     """Blocks come from `onnx_file`, from `blocks_file`, or from a table that has its own sizes."""
@@ -53,7 +54,7 @@ def import_profile(
         data["input"] = f"{input_bits} bit"
     remarks: list[str] = []
     if onnx_file:
-        profile, remarks = _by_graph(data, layers, onnx_file, shape)
+        profile, remarks = _by_graph(data, layers, onnx_file, shape, axes)
     elif blocks_file:
         profile = _by_table(data, layers, BlockTable(blocks_file, required=("last_layer",)))
     elif input_bits:
@@ -94,11 +95,15 @@ def _table_layers(path: Path) -> tuple[list[Layer], list[dict[str, Any]]]:
 
 
 def _by_graph(
-    data: dict[str, Any], layers: list[Layer], onnx_file: Path, shape: tuple[int, ...] | None
+    data: dict[str, Any],
+    layers: list[Layer],
+    onnx_file: Path,
+    shape: tuple[int, ...] | None,
+    axes: Mapping[str, int] | None,
 ) -> tuple[Profile, list[str]]:
     from sim.hardware.onnx_graph import find_onnx_blocks  # Needs the optional onnx package.
 
-    graph = find_onnx_blocks(onnx_file, shape)
+    graph = find_onnx_blocks(onnx_file, shape, axes)
     stretches = graph.stretches
     gathered = gather_by_graph(layers, stretches)
     blocks = [

@@ -1,8 +1,8 @@
 """The blocks of an ONNX file."""
 
-import math
 import re
-from collections.abc import Hashable, Iterator
+import shlex
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -11,9 +11,11 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from sim.hardware.graph import Operation, Stretch, find_blocks
+from sim.hardware.graph import Stretch, find_blocks
 from sim.hardware.measuring import stored_input_bits
-from sim.inputs.errors import InputError
+from sim.hardware.onnx_sizes import inferred_sizes, observed_sizes
+from sim.hardware.operations import Operation
+from sim.inputs.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,10 @@ class OnnxBlocks:
         return sum(stored_input_bits(shape, kind.itemsize) for shape, kind in self.inputs.values())
 
 
-def find_onnx_blocks(path: Path, shape: tuple[int, ...] | None = None) -> OnnxBlocks:
-    """`shape` is that of the first input. Weights kept in other files are not read."""
+def find_onnx_blocks(
+    path: Path, shape: tuple[int, ...] | None = None, axes: Mapping[str, int] | None = None
+) -> OnnxBlocks:
+    """`shape` is that of the first input, and `axes` gives sizes to any input's named axes."""
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
     except OSError as error:
@@ -39,20 +43,19 @@ def find_onnx_blocks(path: Path, shape: tuple[int, ...] | None = None) -> OnnxBl
     sources = [value for value in model.graph.input if value.name not in weights]
     if not sources or not model.graph.node:
         raise InputError("this is not an ONNX model with an input", file=path)
+    sizes = dict(axes or {})
+    named = {dim.dim_param for one in sources for dim in one.type.tensor_type.shape.dim} - {""}
+    for name in sorted(sizes.keys() - named):
+        raise InputError(unknown("axis", name, sorted(named)), file=path, key="--axis")
     inputs = {
         value.name: (
-            _fix_shape(value, shape if value is sources[0] else None, path),
+            _fix_shape(value, shape if value is sources[0] else None, sizes, path),
             onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type),
         )
         for value in sources
     }
     model = onnx.shape_inference.infer_shapes(model, data_prop=True)
     graph = model.graph
-    elements: dict[Hashable, int] = {
-        value.name: math.prod(dim.dim_value for dim in value.type.tensor_type.shape.dim)
-        for value in (*graph.input, *graph.value_info, *graph.output)
-        if value.type.tensor_type.HasField("shape")  # An unknown size reads as 0: no cut there.
-    }
     operations = [
         Operation(
             name=node.name or f"{node.op_type}_{index}",
@@ -64,23 +67,31 @@ def find_onnx_blocks(path: Path, shape: tuple[int, ...] | None = None) -> OnnxBl
         for index, node in enumerate(graph.node)
     ]
     outputs = [value.name for value in graph.output]
-    return OnnxBlocks(model, inputs, find_blocks(operations, list(inputs), outputs, elements))
+    elements = inferred_sizes(graph)
+    observed = observed_sizes(model, path.parent, inputs, operations, elements)
+    stretches = find_blocks(operations, list(inputs), outputs, elements, observed=observed)
+    return OnnxBlocks(model, inputs, stretches)
 
 
 def _fix_shape(
-    value: onnx.ValueInfoProto, given: tuple[int, ...] | None, path: Path
+    value: onnx.ValueInfoProto, given: tuple[int, ...] | None, sizes: dict[str, int], path: Path
 ) -> tuple[int, ...]:
+    """Adds to `sizes`, since an axis of one name has one size in all the inputs."""
     dims = value.type.tensor_type.shape.dim
-    declared = [max(dim.dim_value, 0) for dim in dims]
+    declared = [sizes.get(dim.dim_param, max(dim.dim_value, 0)) for dim in dims]
     text = "x".join(str(size or "?") for size in declared)
     shape = given or tuple(size or int(axis == 0) for axis, size in enumerate(declared))
     if 0 in shape:
-        raise InputError(f"input {value.name!r} has the open shape {text}; set --shape", file=path)
+        name = dims[shape.index(0)].dim_param
+        advice = "--shape" + f" or --axis {shlex.quote(f'{name}=SIZE')}" * bool(name)
+        raise InputError(f"input {value.name!r} has the open shape {text}; set {advice}", file=path)
     if len(shape) != len(dims) or any(
         fixed not in (0, size) for fixed, size in zip(declared, shape, strict=True)
     ):
         raise InputError(f"--shape does not fit input {value.name!r}, which is {text}", file=path)
     for dim, size in zip(dims, shape, strict=True):
+        if dim.dim_param.isidentifier():  # Some exporters name every open axis "?".
+            sizes[dim.dim_param] = size
         dim.dim_value = size
     return shape
 

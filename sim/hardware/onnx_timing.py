@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -25,12 +25,16 @@ _MOST_EVENTS = 50_000  # In one trace, which is read whole.
 
 
 def onnx_subject(
-    path: Path, shape: tuple[int, ...] | None, cuda: bool, threads: int | None
+    path: Path,
+    shape: tuple[int, ...] | None,
+    cuda: bool,
+    threads: int | None,
+    axes: Mapping[str, int] | None = None,
 ) -> Subject:
     provider = "CUDAExecutionProvider" if cuda else "CPUExecutionProvider"
     if provider not in onnxruntime.get_available_providers():
         raise InputError("this ONNX Runtime has no CUDA: install onnxruntime-gpu in its place")
-    blocks = find_onnx_blocks(path, shape)
+    blocks = find_onnx_blocks(path, shape, axes)
     try:
         onnx.load_external_data_for_model(blocks.model, str(path.parent))
         runner = Runner(blocks, provider, threads)
@@ -90,12 +94,20 @@ class Runner:
     def chained(self) -> Callable[[int], tuple[list[float], list[list[float]]]]:
         """A timer that runs each block in a session of its own."""
         extractor = onnx.utils.Extractor(self._blocks.model)
-        final = [value.name for value in self._blocks.model.graph.output]
-        parts, values = [], self._inputs
+        final = {value.name for value in self._blocks.model.graph.output}
+        parts, values = [], dict(self._inputs)
         for stretch in self._blocks.stretches:
-            outputs = final if stretch.output is None else [str(stretch.output)]
-            session = self._session(extractor.extract_model(list(values), outputs))
-            part, values = self._bind(session, values)
+            reads = {tensor for operation in stretch.operations for tensor in operation.reads}
+            inputs = {name: value for name, value in values.items() if name in reads}
+            outputs = [
+                str(tensor)
+                for operation in stretch.operations
+                for tensor in operation.writes
+                if tensor in final or tensor in stretch.sent
+            ]
+            session = self._session(extractor.extract_model(list(inputs), outputs))
+            part, written = self._bind(session, inputs)
+            values |= written
             parts.append(part)
 
         def time_runs(runs: int) -> tuple[list[float], list[list[float]]]:
@@ -173,7 +185,7 @@ def _tracing_cost_s() -> float:
         ir_version=9,
         opset_imports=[helper.make_opsetid("", 18)],
     )
-    blocks = OnnxBlocks(model, {"0": ((1,), np.dtype("f"))}, [Stretch("all", (), 0, None, None)])
+    blocks = OnnxBlocks(model, {"0": ((1,), np.dtype("f"))}, [Stretch("all", (), 0, (), None)])
     plain_s, traced_s = Runner(blocks, "CPUExecutionProvider", 1).time_traced(15)
     return max(float(np.median(traced_s) - np.median(plain_s)) / kernels, 0.0)
 

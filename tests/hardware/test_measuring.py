@@ -74,7 +74,7 @@ def skip_written_into_a_buffer(net, x):
         (skip_written_into_a_buffer, {"a": 6, "c": None}),
     ],
 )
-def test_a_cut_falls_only_where_one_tensor_is_in_flight(wiring, expected):
+def test_a_small_model_is_cut_only_where_one_tensor_is_in_flight(wiring, expected):
     assert torch_sizes(Three(wiring), 1, 4) == expected
 
 
@@ -136,7 +136,7 @@ def scripted(unsplit_s, *rows):
     def time_runs(runs):
         return [unsplit_s] * runs, list(itertools.islice(itertools.cycle(rows), runs))
 
-    stretches = [Stretch("a", (), 1, "x", 10), Stretch("b", (), 2, None, None)]
+    stretches = [Stretch("a", (), 1, ("x",), 10), Stretch("b", (), 2, (), None)]
     return measure(Subject(stretches, 8, time_runs, "", {}, None), "m", "d", seconds=20 * unsplit_s)
 
 
