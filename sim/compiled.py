@@ -24,7 +24,8 @@ _MODULES = {
     "world": "policy schedulers",
     "world/control": "settings slots",
     "world/measure": "load objective stations steps",
-    "world/network": "forwarding links medium network radios routing transfer",
+    "world/network": "forwarding links medium network radios routing transfer "
+    "interference laws paths rates signals",
     "world/nodes": "meter node steering",
     "world/workload": "dispatch kind options plans task",
 }

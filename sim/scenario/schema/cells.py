@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_GAINS = 20_000_000
 MOST_FADING_GAINS = 500_000
+MOST_SUBCHANNELS = 4096
 
 BandNames = Annotated[
     tuple[str, ...],
@@ -56,7 +57,11 @@ def check_cells(settings: Settings) -> None:
             raise KeyProblem((section, name, "antenna_gain"), cause)
         if radio.interference and (radio.user_bandwidth or 0) > group.bandwidth:
             raise KeyProblem(("radio", "user_bandwidth"), f"is wider than the band of {name!r}")
-    if settings.control and "share" in settings.control.sets and not radio.has_shares:
+        if radio.interference and group.bandwidth > MOST_SUBCHANNELS * (radio.subchannel or 1e300):
+            cause = f"with interference, a band has at most {MOST_SUBCHANNELS:,} subchannels"
+            raise KeyProblem(("radio", "subchannel"), cause)
+    has_shares = radio.has_shares and not sets_subchannel(settings)
+    if settings.control and "share" in settings.control.sets and not has_shares:
         cause = "there is no share to set: each sender has a band of a fixed width"
         raise KeyProblem(("control", "sets"), cause)
     if sets_subchannel(settings) and not (radio.subchannel and radio.interference):

@@ -128,12 +128,10 @@ def check_harvests(settings: Settings) -> None:
         is_random = harvest.power and not harvest.power.is_constant
         if is_random and group.size * settings.duration / harvest.interval > MOST_CHANGES:
             raise KeyProblem((*path, "interval"), f"would need over {MOST_CHANGES:,} draws")
-        watts = (harvest.power.mean if harvest.power else 0.0) + (
-            harvest.solar.power if harvest.solar else 0.0
-        )
-        if group.size * watts * settings.duration > MOST_CHANGES * group.wake * (
-            group.battery or 0
-        ):
+        watts = harvest.power.mean if harvest.power else 0.0
+        watts += harvest.solar.power if harvest.solar else 0.0
+        wake_j = group.wake * (group.battery or 0.0)
+        if group.size * watts * settings.duration > MOST_CHANGES * wake_j:
             cause = f"is so small that members could wake over {MOST_CHANGES:,} times"
             raise KeyProblem((section, name, "battery"), cause)
 

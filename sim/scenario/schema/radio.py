@@ -137,6 +137,11 @@ class Radio(Model):
         return not isinstance(self.channel, FixedChannel | TraceChannel)
 
     @property
+    def is_coupled(self) -> bool:
+        """Whether a link's rate depends on the signals of others."""
+        return self.interference or self.access == "noma" or self.rates is not None
+
+    @property
     def has_shares(self) -> bool:
         """Whether an allocator divides each cell's band."""
         return self.access != "noma" and not self.user_bandwidth

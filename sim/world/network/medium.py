@@ -1,6 +1,6 @@
 """The medium: once an instant, after every allocator has answered, it sets the links' rates.
 
-Each band has a law, which says what its senders get.
+Each band has a law, which says what its senders get. A coupling is a law over several bands.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast, final
 
 from sim.core.clock import REFRESH, Clock
 from sim.core.engine import Phase
-from sim.world.network.links import Link, Propagation, Uplink
+from sim.world.network.links import CellLink, Link, Propagation, Uplink
 
 if TYPE_CHECKING:
     from sim.policy.protocols import Allocator
@@ -20,13 +20,37 @@ if TYPE_CHECKING:
     from sim.world.policy import Policy
 
 
+class Coupling:
+    """A law under which the rate of each sender depends on the others."""
+
+    def __init__(self, medium: Medium) -> None:
+        self.medium = medium
+        self.is_due = False
+
+    def note(self, band: Band) -> None:
+        """Anything about this band's senders may have changed, and there may be new ones."""
+        raise NotImplementedError
+
+    def remove(self, link: Link) -> None:
+        raise NotImplementedError
+
+    def set_rates(self) -> None:
+        """Once all of an instant's changes have been noted."""
+        raise NotImplementedError
+
+    def expected_bps(self, link: CellLink, width_hz: float, power_w: float) -> float:
+        """What a link would get beside those that are sending, as policies see it."""
+        raise NotImplementedError
+
+
 class Band:
-    """As it stands, the law under which each sender has the rate that it expects."""
+    """As it stands, the law under which no sender bears on another."""
 
     def __init__(self, medium: Medium) -> None:
         self.medium = medium
         self.senders: dict[Link, None] = {}
         self.is_changed = False
+        self.coupling: Coupling | None = None
 
     def join(self, link: Link) -> None:
         self.senders[link] = None
@@ -35,10 +59,13 @@ class Band:
     def leave(self, link: Link) -> None:
         del self.senders[link]
         link.radio.station.set_rate(0.0)
+        if self.coupling is not None:
+            self.coupling.remove(link)
+            self.medium.unsettle(self.coupling)
 
     def set_rates(self) -> None:
         for link in self.senders:
-            link.radio.station.set_rate(link.expected_rate_bps())
+            link.radio.station.set_rate(link.present_rate_bps())
 
 
 @final
@@ -59,7 +86,7 @@ class Dedicated(Band):
 
 @final
 class Cell(Band):
-    """One server's band, in orthogonal shares. See `sim.policy.views.CellView`."""
+    """One server's band, in shares or in fixed widths. See `sim.policy.views.CellView`."""
 
     def __init__(
         self, medium: Medium, server: Node, bandwidth_hz: float, allocator: Policy[Allocator]
@@ -71,6 +98,12 @@ class Cell(Band):
         self.members_changed = True
         self.subchannels = math.inf
         self.subchannel_share = 0.0
+        self.uplink_hz = self.downlink_hz = 0.0  # Of each sender, in place of a share.
+        self.antenna_gain = 1.0
+        self.is_noma = False
+        self.shares_subchannels = False  # Each sender has one, which others may have too.
+        self.place = 0  # Among the cells that it interferes with.
+        self.slots, self.span_hz = 1, bandwidth_hz  # The parts of the band that interfere apart.
         self.downlinks = Band(medium)
         self.allocator = allocator
         self.is_static = False
@@ -81,7 +114,7 @@ class Cell(Band):
         self.is_static = bool(getattr(allocator.decide, "static", False))
 
     def leave(self, link: Link) -> None:
-        if not self.is_static:
+        if self.is_noma or not self.is_static:
             self.medium.touch(self)
         super().leave(link)
 
@@ -90,7 +123,8 @@ class Cell(Band):
 
     @property
     def needs_shares(self) -> bool:
-        return (self.members_changed or not self.is_static) and len(self._in_use()) > 0
+        is_due = (self.members_changed or not self.is_static) and not self.uplink_hz
+        return is_due and len(self._in_use()) > 0
 
     def share_out(self, answer: object) -> None:
         """Check an allocator's answer, and make it the links' shares."""
@@ -127,20 +161,17 @@ class Cell(Band):
             ]
             counts[needs.index(max(needs))] += step
             spare -= step
+        first = 0
         for index, link in enumerate(links):
             link.share = counts[index] * self.subchannel_share
+            link.first_subchannel, link.subchannel_count = first, counts[index]
+            first += counts[index]
 
     def set_rates(self) -> None:
-        now = self.medium.clock.now
         for link in cast("dict[Uplink, None]", self._in_use()):
-            terminal, radio = link.terminal, link.terminal.radio
-            assert radio is not None
-            if self.medium.is_live or terminal.serving is self.server:
-                link.applied_gain = link.gain
-                is_silent = now < radio.silent_until
-                terminal.uplink.set_rate(
-                    0.0 if is_silent else link.rate_bps(link.share * self.bandwidth_hz)
-                )
+            if self.medium.is_live or link.terminal.serving is self.server:
+                link.applied_gain = link.present_gain()
+                link.terminal.uplink.set_rate(link.present_rate_bps())
 
 
 @final
@@ -156,6 +187,8 @@ class Medium(Phase):
         self.must_be_live = False  # Whether its laws need that, even where nothing moves.
         self.asks_outside = False
         self.asking: Cell | None = None
+        self.plugin_bands: list[Band] = []
+        self._unsettled: list[Coupling] = []
         self._changed: list[Band] = []
         self._shared = 0  # How many of the changed bands have had their shares.
         self._in_use: dict[Band, None] = {}
@@ -166,6 +199,17 @@ class Medium(Phase):
         if not band.is_changed:
             band.is_changed = self.is_due = True
             self._changed.append(band)
+
+    def touch_all(self) -> None:
+        """Something has changed that a `rates` plugin may read."""
+        for band in self.plugin_bands:
+            if len(band.senders):
+                self.touch(band)
+
+    def unsettle(self, coupling: Coupling) -> None:
+        if not coupling.is_due:
+            coupling.is_due = self.is_due = True
+            self._unsettled.append(coupling)
 
     def run(self) -> bool:
         changed = self._changed
@@ -179,11 +223,20 @@ class Medium(Phase):
                 band.share_out(band.allocator.decide(cast("CellView", band)))
         for band in changed:
             band.is_changed = False
-            band.set_rates()
+            if band.coupling is None:
+                band.set_rates()
+            else:
+                band.coupling.note(band)
+                self.unsettle(band.coupling)
             if len(band.senders) and self.propagation.steps:
                 self._in_use[band] = None
                 if not self._is_ticking:
                     self._keep_ticking()
+        if len(self._unsettled):
+            for coupling in self._unsettled:
+                coupling.is_due = False
+                coupling.set_rates()
+            self._unsettled.clear()
         changed.clear()
         self._shared, self.is_due = 0, False
         return True
@@ -199,7 +252,7 @@ class Medium(Phase):
             if not len(band.senders):
                 del self._in_use[band]
             for link in band.senders:
-                if link.has_drifted():
+                if band.coupling is not None or link.has_drifted():
                     self.touch(band)
                     break
         if len(self._in_use):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from sim.core.step import NEVER, to_ns
@@ -9,7 +10,8 @@ from sim.inputs.model import PluginChoice
 from sim.physics.motion import Position
 from sim.policy.protocols import Channel
 from sim.scenario.schema.channels import FixedChannel, GeometricChannel, TraceChannel
-from sim.world.network.links import FixedLaw, Propagation, RateLaw, ShannonLaw, SnrLaw
+from sim.world.network.laws import FixedLaw, RateLaw, ShannonLaw, SnrLaw
+from sim.world.network.links import Propagation
 from sim.world.policy import Policy
 from sim.world.roster import Roster
 
@@ -32,7 +34,9 @@ def propagation_of(roster: Roster, is_moving: bool) -> Propagation:
         law = FixedLaw(channel.rate or 0.0, channel.efficiency or 0.0)
     elif isinstance(channel, TraceChannel):
         law = FixedLaw(1.0, 0.0) if channel.quantity == "rate" else SnrLaw()
+    law.max_bps, law.delivered = spec.max_rate or math.inf, 1 - spec.packet_loss
     shared = Propagation(law, roster.stream)
+    shared.delay_s, shared.report_delay = spec.delay or -1.0, to_ns(spec.reports.delay)
     shared.model = gain_model(roster, channel)
     shared.trace = channel.value if isinstance(channel, TraceChannel) else None
     if is_moving or shared.trace:

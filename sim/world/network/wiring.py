@@ -5,8 +5,10 @@ from __future__ import annotations
 from sim.core.clock import Clock
 from sim.core.step import to_ns
 from sim.physics.orbit import Constellation
+from sim.scenario.schema.cells import sets_subchannel
 from sim.scenario.schema.consistency import subchannels
 from sim.scenario.schema.nodes import AccessGroup
+from sim.world.network.couplings import couple
 from sim.world.network.medium import Cell, Dedicated, Medium
 from sim.world.network.network import Network
 from sim.world.network.propagation import propagation_of
@@ -22,8 +24,11 @@ def make_network(
     network = Network(clock, nodes, medium)
     network.interruption = to_ns(radio.handover.interruption)
     network.transfer_rule = radio.handover.transfer
+    bands: dict[str, list[Cell]] = {}
     for name, spec in settings.access_groups().items():
-        _add_cells(roster, medium, network.members(name), spec)
+        for cell in _add_cells(roster, medium, network.members(name), spec):
+            bands.setdefault(spec.band_of(cell.server.member), []).append(cell)
+    couple(roster, medium, bands)
 
     passable = settings.passable_terminals()
     for node in network.terminals:
@@ -42,14 +47,23 @@ def make_network(
 
         router.topology = Topology(roster, network, constellations)
         moves = constellations or any(node.track for node in nodes if not node.is_edge)
-        if moves or (passable and medium.propagation.steps):
+        if moves or (passable and (medium.propagation.steps or radio.is_coupled)):
             router.step = to_ns(settings.refresh.routes)
     return network
 
 
-def _add_cells(roster: Roster, medium: Medium, members: list[Node], spec: AccessGroup) -> None:
+def _add_cells(
+    roster: Roster, medium: Medium, members: list[Node], spec: AccessGroup
+) -> list[Cell]:
+    settings, radio = roster.settings, roster.settings.radio
     allocator = roster.of_group("allocator", spec.policies)
-    for server in members:
-        server.cell = cell = Cell(medium, server, spec.bandwidth, allocator)
-        cell.subchannels = subchannels(roster.settings, spec)
-        cell.subchannel_share = (roster.settings.radio.subchannel or 0.0) / spec.bandwidth
+    is_noma, is_picked = radio.access == "noma", sets_subchannel(settings)
+    own_hz = (radio.subchannel if is_picked else radio.user_bandwidth) or 0.0
+    cells = [Cell(medium, server, spec.bandwidth, allocator) for server in members]
+    for cell in cells:
+        cell.server.cell, cell.antenna_gain = cell, spec.antenna_gain
+        cell.subchannels = subchannels(settings, spec)
+        cell.subchannel_share = (radio.subchannel or 0.0) / spec.bandwidth
+        cell.is_noma, cell.shares_subchannels = is_noma, is_picked
+        cell.uplink_hz, cell.downlink_hz = spec.bandwidth if is_noma else own_hz, own_hz
+    return cells

@@ -40,7 +40,7 @@ class Health:
                         repair = partial(self.count_outage, node, -1)
                         clock.at(start, FAILURE, partial(clock.at, end, FAILURE, repair))
             if node.spec.failures:
-                self._alternate(node, node.spec.failures, roster.stream("failures", node.name), +1)
+                self._alternate(node, node.spec.failures, roster.stream("failures", node.key), +1)
 
     def _alternate(self, node: Node, spec: Failures, rng: np.random.Generator, step: int) -> None:
         def change() -> None:

@@ -44,7 +44,9 @@ class Options:
         self.last_cut = len(self.upload_bits) - 1
         self.terminal_s = _at_rate(self.terminal_work, self.own_rate)
         self.upload_s = _at_rate(self.upload_bits, rate_bps)
-        self.relay_s = [route.time_s(bits) for bits in self.upload_bits]
+        uplink = node.link_toward(server) if rate_bps < math.inf else None
+        delay_s = 0.0 if uplink is None else max(uplink.delay_s, 0.0)
+        self.relay_s = [route.time_s(bits) + delay_s if bits else 0.0 for bits in self.upload_bits]
         self.server_s = _at_rate(self.server_work, self.server_rate)
         self.total_s = [
             self.terminal_s[cut] + self.upload_s[cut] + self.relay_s[cut] + self.server_s[cut]
