@@ -141,4 +141,4 @@ def test_a_drone_on_the_ground_draws_no_flight_power(tmp_path):
     )
     drone = {"count": 1, "mobility": {"type": "track", "file": str(path)}}
     result = run(duration="100 s", terminal=drone | {"energy": {"flight": "rotary_wing"}})
-    assert nodes(result).loc["t-0", "flight_j"] == approx(20 * 168.5, rel=1e-3)
+    assert nodes(result).loc["t-0", "flight_j"] == approx(20 * 168.5 + 20 * 20, rel=1e-3)

@@ -72,6 +72,12 @@ class Energy(Model):
             raise KeyProblem(("busy",), "must be at least idle, which it includes")
         return self
 
+    @property
+    def climbing_j_per_m(self) -> float:
+        if self.climb_j_per_m is not None:
+            return self.climb_j_per_m
+        return self.flight.weight_n if isinstance(self.flight, RotaryWing) else 0.0
+
 
 class Outage(Model):
     """A time during which nodes are down."""

@@ -21,6 +21,7 @@ from sim.world.nodes.node import Node
 class _Reading(NamedTuple):
     spent_j: dict[Node, tuple[float, ...]]
     battery_j: dict[Node, float]
+    harvest_j: dict[Node, tuple[float, float]]
     handovers: int
 
 
@@ -31,7 +32,7 @@ class Window:
         self._settings, self._network = settings, network
         self.start, self.end = to_ns(settings.warmup), to_ns(settings.duration)
         self.stations = StationReadings(settings, network, self.start, self.end)
-        self._first = self._last = _Reading({}, {}, 0)
+        self._first = self._last = _Reading({}, {}, {}, 0)
         self._serving = [node.serving for node in network.nodes]
         if self.start:
             network.clock.at(self.start, REFRESH, self._open)
@@ -42,6 +43,7 @@ class Window:
         return _Reading(
             {node: meter.spent_j() for node, meter in meters},
             {node: node.battery_j for node, meter in meters if meter.battery_j},
+            {node: meter.harvest_j() for node, meter in meters if node.spec.harvest},
             self._network.handovers,
         )
 
@@ -88,6 +90,12 @@ class Window:
             numbers |= {f"{use}_j": energy_j[:, index] for index, use in enumerate(USES)}
             numbers["energy_j"] = energy_j.sum(axis=1)
             numbers["battery_j"] = [self._last.battery_j.get(node) for node in nodes]
+        if self._last.harvest_j:
+            first, last = (
+                np.array([reading.harvest_j.get(node, (0.0, 0.0)) for node in nodes])
+                for reading in (self._first, self._last)
+            )
+            numbers["harvested_j"], numbers["wasted_j"] = (last - first).T
         texts = {
             "node": [node.name for node in nodes],
             "group": [node.group for node in nodes],

@@ -20,7 +20,7 @@ from sim.world.roster import Roster
 
 
 class Health:
-    """A node is down while any outage lasts, and for good once its battery is empty."""
+    """A node is down while any outage lasts, and from an empty battery until it wakes."""
 
     def __init__(
         self, roster: Roster, network: Network, coverage: Coverage, on_repair: Callable[[], None]
@@ -28,6 +28,7 @@ class Health:
         self._network, self._coverage, self._on_repair = network, coverage, on_repair
         self._clock = clock = network.clock
         self._outages: Counter[Node] = Counter()
+        self._empty: set[Node] = set()
         failing = {name for _, name, group in roster.settings.groups() if group.can_fail}
         for node in (node for node in network.nodes if node.group in failing) if failing else ():
             for outage in node.spec.outages:
@@ -53,13 +54,15 @@ class Health:
     def count_outage(self, node: Node, step: int) -> None:
         """One begins, with a `step` of 1, or ends, with -1."""
         self._outages[node] += step
-        self._set(node, LOST_OUTAGE if self._outages[node] else 0)
+        self._update(node)
 
-    def battery_empty(self, node: Node) -> None:
-        self._set(node, LOST_BATTERY)
+    def battery_empty(self, node: Node, is_empty: bool) -> None:
+        (self._empty.add if is_empty else self._empty.discard)(node)
+        self._update(node)
 
-    def _set(self, node: Node, down: int) -> None:
-        if node.down in (down, LOST_BATTERY):
+    def _update(self, node: Node) -> None:
+        down = LOST_BATTERY if node in self._empty else LOST_OUTAGE if self._outages[node] else 0
+        if node.down == down:
             return
         if node.meter:
             node.meter.settle()
@@ -78,6 +81,8 @@ class Health:
             self._network.router.invalidate()
         if node.meter:
             node.meter.watch_battery()
+            for tell in node.meter.on_up_or_down:
+                tell()
         self._coverage.update_soon()
         if not down:
             self._clock.at(self._clock.now, LAST, self._on_repair)
