@@ -1,8 +1,14 @@
-"""What every command does with bad input, a full disk and Ctrl-C."""
+"""What every command does with bad input, a full disk and Ctrl-C, and with its cores."""
 
+import gc
+import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from importlib import import_module
 
+from sim.experiment.running.workers import OBJECTS_BETWEEN_COLLECTIONS, process_pool, worker_count
 from sim.inputs.errors import InputError
 from sim.inputs.writing import is_out_of_room
 
@@ -12,6 +18,8 @@ INTERRUPTED = 130
 
 def run_command(main: Callable[[], int | None]) -> int:
     """Call `main` and return its exit status. Other exceptions keep their traceback."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main() or 0
     except InputError as error:
@@ -25,6 +33,24 @@ def run_command(main: Callable[[], int | None]) -> int:
     except KeyboardInterrupt as interrupt:
         _explain("Interrupted.", interrupt)
         return INTERRUPTED
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def figure_helper(workers: int | None = None) -> Iterator[Executor | None]:
+    """A second process to render figures in, unless there is to be only one."""
+    if worker_count(workers, 2, math.inf) == 1:
+        yield None
+        return
+    with process_pool(1) as pool:
+        pool.submit(_import_renderers)  # While this process imports and draws.
+        yield pool
+
+
+def _import_renderers() -> None:
+    for module in ("sim.report.charts.style", "matplotlib.backends.backend_pdf"):
+        import_module(module)
 
 
 def _explain(message: str, error: BaseException) -> None:

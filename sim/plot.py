@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from sim.command import run_command
+from sim.command import figure_helper, run_command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,9 +28,10 @@ def _plot(folder: Path, at: Sequence[str]) -> None:
 
     read_manifest(folder)  # A wrong folder is refused before the slow imports.
 
-    from sim.report.build import build_report
+    with figure_helper() as helper:
+        from sim.report.build import build_report
 
-    print(f"Figures: {folder / 'figures'}\nReport:  {build_report(folder, at)}")
+        print(f"Figures: {folder / 'figures'}\nReport:  {build_report(folder, at, helper)}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Simulate a scenario and compare its policies."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
 from sim.arguments import add_running_arguments, add_scenario_arguments
-from sim.command import run_command
+from sim.command import figure_helper, run_command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,6 +16,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add_running_arguments(parser)
     parser.add_argument("--resume", action="store_true", help="finish the interrupted run in --out")
     arguments = parser.parse_args(argv)
+    # Python's last search for cycles takes 0.3 s, and matters only if a plugin left a file open.
+    if not arguments.plugin:
+        atexit.register(gc.freeze)
     return run_command(lambda: _run(arguments))
 
 
@@ -35,14 +40,15 @@ def _run(arguments: argparse.Namespace) -> None:
         cluster=arguments.cluster,
     )
 
-    from sim.report.standings import print_standings
+    with figure_helper(1 if arguments.no_report else arguments.workers) as helper:
+        from sim.report.standings import print_standings
 
-    print_standings(results.folder)
-    print(f"\nResults: {out}", flush=True)
-    if not arguments.no_report:
-        from sim.report.build import build_report
+        print_standings(results.folder)
+        print(f"\nResults: {out}", flush=True)
+        if not arguments.no_report:
+            from sim.report.build import build_report
 
-        print(f"Report:  {out / build_report(results.folder).name}")
+            print(f"Report:  {out / build_report(results.folder, helper=helper).name}")
 
 
 if __name__ == "__main__":

@@ -95,6 +95,14 @@ class Results:
         return self._parquet("tasks")
 
     @cached_property
+    def steps(self) -> pd.DataFrame:
+        """A row per stay of a task at a station, if the scenario has `record_steps: true`."""
+        if not (self.folder / "steps.parquet").exists():
+            cause = "this run kept no steps; run it again with `record_steps: true`"
+            raise InputError(cause, file=self.folder)
+        return self._parquet("steps")
+
+    @cached_property
     def nodes(self) -> pd.DataFrame:
         """A row per node, for replication 0 of each sweep point."""
         return self._parquet("nodes")

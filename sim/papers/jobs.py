@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from sim.compiled import say_if_slow
 from sim.experiment.running.workers import process_pool, worker_count
 from sim.experiment.storage.folder import require_empty, write_json
 from sim.experiment.storage.source_hash import sources_digest
@@ -86,6 +87,7 @@ def _finish(jobs: Sequence[Job], out: Path, workers: int | None) -> Iterator[str
     if count == 1:
         yield from (_run(job, job.path(out)) for job in jobs)
         return
+    say_if_slow()
     with process_pool(count) as pool:
         futures = [pool.submit(_run, job, job.path(out)) for job in jobs]
         yield from (future.result() for future in as_completed(futures))

@@ -3,6 +3,7 @@
 import base64
 import html
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from sim.report.charts.iscc import action_charts, iscc_charts
 from sim.report.charts.metrics import class_charts, latency_charts, metric_charts
 from sim.report.charts.network import map_charts
 from sim.report.charts.passes import pass_charts
-from sim.report.charts.style import png_bytes, print_style, save
+from sim.report.charts.style import png_bytes, print_style, rendered
 from sim.report.charts.tasks import task_charts
 from sim.report.charts.timeline import timeline_charts
 from sim.report.folder import ResultFolder
@@ -66,18 +67,30 @@ def figures(folder: str | Path, at: Sequence[str] = ()) -> dict[str, Figure]:
     return Figures({chart.name: chart.figure for chart in charts(ResultFolder(Path(folder), at))})
 
 
-def build_report(folder: str | Path, at: Sequence[str] = ()) -> Path:
-    """Draw `figures/` and `report.html` in a result folder, and return the page's path."""
+def build_report(
+    folder: str | Path, at: Sequence[str] = (), helper: Executor | None = None
+) -> Path:
+    """Draw `figures/` and `report.html` in a result folder, and return the page's path.
+
+    A `helper` renders every other figure meanwhile.
+    """
     results = ResultFolder(Path(folder), at)
-    drawn = list(charts(results))  # All of them first, so that a damaged table changes nothing.
+    drawn, shared = [], {}
+    for chart in charts(results):  # All of them first, so that a damaged table changes nothing.
+        if helper and len(drawn) % 2 == 0:
+            shared[chart.name] = helper.submit(rendered, chart.figure)
+        drawn.append(chart)
+    files = {chart.name: rendered(chart.figure) for chart in drawn if chart.name not in shared}
+    files |= {name: future.result() for name, future in shared.items()}
     page, pictures = results.path / "report.html", results.path / "figures"
     refuse_link(pictures)
     with writing(pictures):
         pictures.mkdir(exist_ok=True)
         # Moved into place, which replaces a link and never writes through it.
         with TemporaryDirectory(dir=pictures) as drafts:
-            for chart in drawn:
-                save(chart.figure, Path(drafts, chart.name))
+            for name, contents in files.items():
+                for suffix, content in contents.items():
+                    Path(drafts, name + suffix).write_bytes(content)
             for draft in list(Path(drafts).iterdir()):
                 draft.replace(pictures / draft.name)
     text = render_page(results, drawn)

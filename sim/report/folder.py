@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.inputs.stored import damaged, read_table, reading
+from sim.report.labels import STAGES
 from sim.report.manifest import read_manifest
 from sim.report.sweep import Lineup, Sweep
 
@@ -111,6 +112,7 @@ class ResultFolder:
         self.nodes = PointTable(path / "nodes.parquet")
         self.tracks = self._optional("tracks.parquet")
         self.passes = self._optional("passes.parquet")
+        self.timeline = self._optional("timeline.parquet")
         self.slots = self._optional("slots.parquet")
 
     def has(self, metric: str) -> bool:
@@ -124,6 +126,21 @@ class ResultFolder:
     @property
     def class_names(self) -> list[str]:
         return list(self.classes["task"].unique())
+
+    @cached_property
+    def source_word(self) -> str:
+        """What to call the node that makes a task: `terminal`, unless other nodes make any."""
+        point = self.sweep.featured(self.sweep.lineup())
+        nodes = self.nodes.frame(point, ["node", "kind"])
+        others = pa.array(nodes["node"][nodes["kind"] != "terminal"], pa.string())
+        first = next(self.tasks.batches(point, ["terminal"]), None)
+        is_general = first and pc.any(pc.is_in(first["terminal"], others)).as_py()
+        return "source" if is_general or len(others) == len(nodes) else "terminal"
+
+    @property
+    def stage_names(self) -> dict[str, str]:
+        own = self.source_word.capitalize()
+        return {stage: name.replace("Terminal", own) for stage, name in STAGES.items()}
 
     @property
     def area_m(self) -> tuple[float, float] | None:

@@ -40,7 +40,7 @@ METRICS = {
 }
 _SETTINGS = {
     ("arrivals", "p"): "Arrival probability per slot",
-    ("arrivals", "rate"): "Arrival rate per terminal",
+    ("arrivals", "rate"): "Arrival rate per {}",
     ("arrivals", "interval"): "Time between arrivals",
     ("channel", "rate"): "Link rate",
     ("outages", "duration"): "Length of the outage",
@@ -145,7 +145,7 @@ def setting_name(path: str) -> str:
     """`uavs.relay.bandwidth` as a reader would say it: UAV bandwidth."""
     keys = [key for key in path.split(".") if not key.isdecimal()] or [path]
     if name := _SETTINGS.get((keys[-2], keys[-1]) if len(keys) > 1 else ("", "")):
-        return name
+        return name.format(_MEMBERS.get(keys[0], "source"))
     if keys[0] in _MEMBERS and len(keys) > 2:
         member = _MEMBERS[keys[0]]
         return f"Number of {member}s" if keys[2] == "count" else _words(member, *keys[2:])

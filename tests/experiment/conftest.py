@@ -8,9 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from sim import compiled
 from sim.experiment.running.user_code import install
 from sim.policy.plugins import plugin_files
 from sim.policy.registry import user_entries
+
+compiled.say_if_slow()  # Now, and not in the output of whichever test comes first.
 
 STUDY = """\
 duration: 3 s

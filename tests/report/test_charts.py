@@ -11,8 +11,8 @@ from sim.report.charts.energy import pareto_charts, pareto_front
 from sim.report.charts.metrics import metric_charts
 from sim.report.charts.network import map_charts
 from sim.report.charts.tasks import task_charts
-from sim.report.charts.timeline import queue_length
 from sim.report.folder import ResultFolder
+from sim.report.stretch import queue_length
 from sim.report.tally import tally
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,4 +1,4 @@
-import sys
+import importlib
 
 import matplotlib
 import pytest
@@ -34,7 +34,7 @@ def test_saved_at_print_size_with_truetype_fonts_and_the_same_bytes(tmp_path):
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert pdf == (tmp_path / "new/again.pdf").read_bytes()
     assert dict(matplotlib.rcParams.copy().items()) | {"backend": None} == before
-    assert not sys.modules["matplotlib.pyplot"].get_fignums()
+    assert not importlib.import_module("matplotlib.pyplot").get_fignums()
 
 
 def test_text_is_never_mathtext_and_a_notebook_gets_an_image():

@@ -95,6 +95,8 @@ class Pool:
         return [self._estimate(metric) for metric in metrics]
 
     def _estimate(self, metric: str) -> Estimate:
+        if metric == "handovers" and sum(self._counts[metric]) < self.runs:
+            return Estimate(math.nan)  # The runs that know theirs are the busier ones.
         value, low, high = self.sample(metric).estimate()
         if self.runs == 1 or not (self.is_random or metric in PERCENTILES):
             value = self._first.get(metric, math.nan)  # Exact, where sums and bins would round.

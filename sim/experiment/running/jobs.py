@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import pickle
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +18,8 @@ from sim.scenario.schema.settings import Settings
 
 if TYPE_CHECKING:
     from sim.world.measure.run import Run
+
+_TASKS_WORTH_A_FULL_COLLECTION = 500_000
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,15 @@ def execute(job: Job, snapshot: Path, parts: Parts | None = None) -> Outcome:
 
     settings = _settings(job.data, snapshot)
     run = World(settings, job.replication, pictures=job.pictures).run()
+    # A world is a cycle of few objects that hold much memory, so Python is slow to free it.
+    gc.collect(2 if len(run.tasks) > _TASKS_WORTH_A_FULL_COLLECTION else 1)
     outcome = outcome_of(run, settings, job.replication)
     if not job.records:
         return outcome
 
     tables = {"tasks": run.tasks}
+    if run.steps is not None:
+        tables["steps"] = run.steps
     if job.replication == 0:
         tables |= {"nodes": run.nodes, **run.pictures}
     outcome = replace(outcome, tables=tables)

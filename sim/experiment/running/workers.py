@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import signal
@@ -17,6 +18,7 @@ from multiprocessing import current_process
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sim import compiled
 from sim.inputs.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,11 +30,13 @@ if TYPE_CHECKING:
 RunJobs = Callable[[Iterable["Job"]], Iterator[tuple["Job", "Outcome"]]]
 
 # Starting workers takes about a second, in which this process would have finished a small job.
-_FEWEST_TASKS_FOR_WORKERS = 20_000
+_FEWEST_TASKS_FOR_WORKERS = 60_000 if compiled.folder() else 20_000
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Or loky takes a worker that imports torch, or runs one large point, for a leak, and warns.
 _NO_LEAK_CHECK = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _POLL_S = 0.5
+# Python's own 700 has it search all the imported libraries for cycles many times over.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def worker_count(asked: int | None, runs: int, tasks: float) -> int:
@@ -51,6 +55,7 @@ def start_workers(
     count: int, cluster: str | None, snapshot: Snapshot, folder: Path, parts: Parts | None
 ) -> Iterator[RunJobs]:
     """A function that runs jobs and yields each with its outcome, in the order they end."""
+    compiled.say_if_slow()
     if cluster is not None:
         from sim.experiment.running.cluster import on_cluster
 
@@ -130,9 +135,10 @@ def process_pool(
     # Unlike multiprocessing, loky neither forks this process nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
+    said = {} if compiled.folder() else {"SAGSIM_PURE": "1"}  # Only their parent says so.
     start = (os.getpid(), initializer, initargs)
     pool = ProcessPoolExecutor(
-        count, initializer=_start, initargs=start, env=_ONE_THREAD | _NO_LEAK_CHECK
+        count, initializer=_start, initargs=start, env=_ONE_THREAD | _NO_LEAK_CHECK | said
     )
     try:
         yield pool
@@ -146,6 +152,7 @@ def process_pool(
 
 def _start(parent: int, then: Callable[..., None] | None, arguments: tuple[object, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends us.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     if then:
         then(*arguments)

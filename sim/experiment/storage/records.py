@@ -20,7 +20,7 @@ _TEXT = pa.dictionary(pa.int32(), pa.string())
 def write_records(
     folder: Path, parts: Parts, columns: Sequence[Column], replications: Sequence[int]
 ) -> None:
-    """Write tasks.parquet, and from replication 0, nodes.parquet and the pictures."""
+    """Write the tasks and any steps, and from replication 0, the nodes and the pictures."""
     schemas: dict[str, pa.Schema] = {}
     points: dict[str, list[int]] = {}
     for point in range(len(replications)):
@@ -34,7 +34,7 @@ def write_records(
         schema = own.insert(0, pa.field("replication", pa.int64()))
         with point_writer(folder / f"{name}.parquet", parts, schema, columns) as write:
             for point in points[name]:
-                count = replications[point] if name == "tasks" else 1
+                count = replications[point] if name in ("tasks", "steps") else 1
                 for group in _row_groups(parts, name, point, count):
                     write(group, point)
 

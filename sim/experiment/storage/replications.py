@@ -33,7 +33,7 @@ class Detail:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One replication's results. `tables` has `tasks`, and sometimes `nodes` and pictures."""
+    """One replication's results. `tables` has `tasks`, and maybe `steps`, `nodes` and pictures."""
 
     metrics: Metrics
     classes: dict[str, Metrics]

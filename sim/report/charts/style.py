@@ -24,7 +24,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import seaborn
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -40,8 +39,10 @@ INK = "#262626"
 FAINT = "#8c8c8c"
 
 # seaborn's colour-blind palette, with the colours that print best on white first.
-_SEABORN = seaborn.color_palette("colorblind").as_hex()
-PALETTE: list[str] = [_SEABORN[index] for index in (0, 3, 2, 4, 1, 7, 9, 5, 6)]
+PALETTE = [
+    *("#0173b2", "#d55e00", "#029e73", "#cc78bc", "#de8f05"),
+    *("#949494", "#56b4e9", "#ca9161", "#fbafe4"),
+]
 NODE_COLORS = PALETTE[:5] + PALETTE[6:]  # Without grey, which on a map means "not served".
 _MARKERS = "os^Dv<P>Xp"
 _DASHES = ("-", "--", ":", "-.")
@@ -60,11 +61,14 @@ _USUAL_SLOTS = {
 }
 
 _SETTINGS: dict[Any, Any] = {
-    **seaborn.axes_style("ticks"),
+    **dict.fromkeys(
+        ("axes.edgecolor", "axes.labelcolor", "text.color", "xtick.color", "ytick.color"), INK
+    ),
     # Both ship with matplotlib, so figures look the same everywhere. The first matches a paper
     # set in Times, and is the quicker to embed in a PDF; the second fills in what it lacks.
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "font.size": 9,
+    "axes.axisbelow": True,
     "axes.titlesize": 9,
     "axes.titlepad": 4,
     "axes.labelsize": 9,
@@ -89,6 +93,9 @@ _SETTINGS: dict[Any, Any] = {
     "legend.handletextpad": 0.5,
     "lines.linewidth": 1.1,
     "lines.markersize": 3.5,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
     "patch.linewidth": 0.4,
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
@@ -187,13 +194,20 @@ def new_figure(
     return figure, list(figure.subplots(rows, columns, squeeze=False, **subplot_options).flat)
 
 
-def save(figure: Figure, path_without_suffix: Path) -> None:
-    """Write a PNG at 300 dpi and a vector PDF. The same figure gives the same bytes."""
-    path_without_suffix.parent.mkdir(parents=True, exist_ok=True)
+def rendered(figure: Figure) -> dict[str, bytes]:
+    """A PNG at 300 dpi and a vector PDF, by suffix. The same figure gives the same bytes."""
     if isinstance(figure, PrintFigure):
         figure.lay_out()
-    figure.savefig(f"{path_without_suffix}.png")
-    figure.savefig(f"{path_without_suffix}.pdf", metadata={"CreationDate": None})
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png")
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {".png": png.getvalue(), ".pdf": pdf.getvalue()}
+
+
+def save(figure: Figure, path_without_suffix: Path) -> None:
+    path_without_suffix.parent.mkdir(parents=True, exist_ok=True)
+    for suffix, content in rendered(figure).items():
+        Path(f"{path_without_suffix}{suffix}").write_bytes(content)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-import seaborn
+from matplotlib import color_sequences
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.lines import Line2D
 
 from sim.report.charts.bars import name_rows, rows_height_in, stacked_bars
@@ -32,8 +33,8 @@ MOST_CUT_CLASSES = 3
 MOST_DEADLINES = 5
 
 # A light and a dark shade for each place: waiting, then being served.
-_PAIRED = seaborn.color_palette("Paired").as_hex()
-STAGE_COLORS: list[str] = [_PAIRED[index] for index in (0, 1, 6, 7, 2, 3)]
+STAGE_COLORS = [to_hex(color_sequences["Paired"][index]) for index in (0, 1, 6, 7, 2, 3)]
+_SHARE_COLORS = LinearSegmentedColormap.from_list("shares", ["#eff1f3", PALETTE[0]])
 
 
 def task_charts(folder: ResultFolder) -> Iterator[Chart]:
@@ -42,7 +43,7 @@ def task_charts(folder: ResultFolder) -> Iterator[Chart]:
     yield from _distribution(lineup, tallies)
     if not folder.is_iscc:
         yield from _stages(folder, lineup)
-        yield from _cuts(folder.class_names, lineup, tallies)
+        yield from _cuts(folder, lineup, tallies)
     yield from _losses(lineup, tallies)
 
 
@@ -93,7 +94,7 @@ def _fixed_deadlines_s(tallies: Mapping[str, Tally]) -> list[float]:
 
 def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     rows = folder.summary.loc[list(lineup.points.values())].set_axis(list(lineup.points))
-    parts = rows.reindex(columns=list(STAGES)).rename(columns=STAGES)
+    parts = rows.reindex(columns=list(STAGES)).rename(columns=folder.stage_names)
     if not parts.any(axis=None):
         return
     scale = prefixed("Mean time per finished task", "s", parts.sum(axis=1))
@@ -110,7 +111,7 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     yield Chart("stages", "Time by stage", caption, figure)
 
 
-def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
+def _cuts(folder: ResultFolder, lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
     counts = pd.DataFrame(
         [(name, *key, count) for name, own in tallies.items() for key, count in own.cuts.items()],
         columns=["name", "task", "cut", "count"],
@@ -119,7 +120,7 @@ def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) 
         return
     is_fraction = bool((counts["cut"] % 1).any())
     classes = counts.groupby("task", sort=False)["count"].sum()
-    shown = [name for name in class_names if name in classes.nlargest(MOST_CUT_CLASSES)]
+    shown = [name for name in folder.class_names if name in classes.nlargest(MOST_CUT_CLASSES)]
     tables = [
         _cut_shares(counts[counts["task"] == task], list(tallies), is_fraction) for task in shown
     ]
@@ -136,8 +137,8 @@ def _cuts(class_names: list[str], lineup: Lineup, tallies: Mapping[str, Tally]) 
         _draw_shares(axes, table, cell_in=(figure.get_figwidth() - 1.2) / sum(widths))
         axes.set_title(shorten(task, 24) if len(classes) > 1 else "")
     name_rows(grid[0], list(tallies), lineup.title)
-    meaning = "fraction kept on the terminal" if is_fraction else "blocks run on the terminal"
-    figure.supxlabel(f"Cut ({meaning})")
+    meaning = "fraction kept" if is_fraction else "blocks run"
+    figure.supxlabel(f"Cut ({meaning} on the {folder.source_word})")
     caption = f"Share of tasks (%) given each cut, over all replications{lineup.where}. "
     caption += "Cut 0 offloads the whole task."
     if is_fraction:
@@ -167,7 +168,7 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, cell_in: float) -> None:
         np.arange(columns + 1) - 0.5,
         np.arange(rows + 1) - 0.5,
         np.sqrt(shares.to_numpy()),  # So that a cut which is seldom chosen still shows.
-        cmap=seaborn.light_palette(PALETTE[0], as_cmap=True),
+        cmap=_SHARE_COLORS,
         vmin=0,
         vmax=10,
         edgecolors="white",
@@ -183,7 +184,7 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, cell_in: float) -> None:
     axes.set_xticks(range(0, columns, every), shares.columns[::every])
     axes.tick_params(length=0)
     axes.grid(False)
-    seaborn.despine(ax=axes, left=True, bottom=True)
+    axes.spines[:].set_visible(False)
 
 
 def _losses(lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
