@@ -75,7 +75,8 @@ def build_report(
     A `helper` renders every other figure meanwhile.
     """
     results = ResultFolder(Path(folder), at)
-    drawn, shared = [], {}
+    drawn: list[Chart] = []
+    shared = {}
     for chart in charts(results):  # All of them first, so that a damaged table changes nothing.
         if helper and len(drawn) % 2 == 0:
             shared[chart.name] = helper.submit(rendered, chart.figure)

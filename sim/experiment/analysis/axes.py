@@ -25,7 +25,7 @@ _TAKEN = {
     *("up", "snr", "b", "s", "c", "reward", "value", "low", "high", "unit", "mean", "ci", "runs"),
     *("beyond_noise", "policy", "verdict", "monotonic", "noise_limited", "grid_runs"),
     *("negligible", "finished_difference", "finishes_fewer", "overloaded_station"),
-    *("id", "station", "offered_load", "steps", "too_many_lost"),
+    *("id", "station", "offered_load", "steps", "too_many_lost", "to", "bits", "fails"),
 }
 _ENDINGS = ("_s", "_j", "_m", "_deg", "_ci", "_point", "_utilisation")
 
