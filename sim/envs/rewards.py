@@ -1,7 +1,7 @@
 """What an agent is paid by default, and what it is told of the tasks that ended."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from sim.core.clock import REFRESH
 from sim.core.step import to_ns
@@ -12,6 +12,7 @@ from sim.world.nodes.meter import USES
 from sim.world.world import World
 
 TaskReward: TypeAlias = Callable[[TaskView], float]
+_new_tuple: Final[Any] = tuple.__new__  # Several times quicker than a NamedTuple's own.
 
 
 class Ended(NamedTuple):
@@ -31,7 +32,7 @@ def add_ended(view: SlotView, ended: list[Ended]) -> list[Ended]:
     tasks: Any = view.ended
     for t in tasks:
         fields = t.slot, t.terminal.name, t.kind.name, t.status, t.elapsed_s, t.energy_j, t.cost
-        ended.append(Ended._make(fields))
+        ended.append(_new_tuple(Ended, fields))
     return ended
 
 

@@ -29,7 +29,7 @@ class Setter:
 
     def set_all(self, policy: Policy[Controller], nodes: list[Node], values: Any) -> None:
         """A value of None leaves a node as it is."""
-        if _length(values) != len(nodes):
+        if (len(values) if type(values) is list else _length(values)) != len(nodes):
             whom = "UAV" if self.of_uavs else "terminal"
             cause = f"must give {self._name!r} a list of {len(nodes)}, one for each {whom}"
             raise policy.error(f"{cause}, not {values!r}")
@@ -42,13 +42,18 @@ class Setter:
         form, what = self._form, self._what
         top: float = getattr(node, self._top) if self._top else 1.0
         if form == "amount":
+            if type(value) is float and 0.0 < value <= top:
+                return value
             amount = policy.number(value, what, top)
             if not (amount or self._zero_is_allowed):
                 raise policy.error(f"gave {node.name} {what} of 0; it must be above 0")
             return amount
         if form == "cut":
-            return policy.whole_number(value, what, math.inf)
+            is_plain = type(value) is int and value >= 0
+            return value if is_plain else policy.whole_number(value, what, math.inf)
         if form == "server":
+            if type(value) is int and 0 <= value < len(self._servers):
+                return self._servers[value]
             return self._servers[policy.whole_number(value, what, float(len(self._servers) - 1))]
         if form == "velocity":
             return _velocity(policy, value, what, top)

@@ -116,15 +116,17 @@ class Control:
         teams = self._regroup() if len(self._past) else None
         if undecided is not None and undecided.head is not None:
             for step in undecided.steps():
-                if (its := self._of_terminal.get(task_of(step).terminal)) is not None:
-                    its.arrived.append(task_of(step))
+                task = task_of(step)
+                if (its := self._of_terminal.get(task.terminal)) is not None:
+                    its.arrived.append(task)
         now, servers = int(self._clock.now), self._network.computers
-        head = now // self.interval, now / 1e9, self.interval / 1e9, self.sets, self._area_m
+        slot, now_s, slot_s = now // self.interval, now / 1e9, self.interval / 1e9
+        sets, area_m = self.sets, self._area_m
         self._views, self._teams = [], []
         for agent in self.agents:
             team = (agent.terminals or []) if teams is None else teams[agent]
-            seen = team, agent.uavs, servers, agent.arrived, agent.ended
-            view = _View(agent.name, head[0], head[1], head[2], head[3], head[4], *seen)
+            name, uavs, new, ended = agent.name, agent.uavs, agent.arrived, agent.ended
+            view = _View(name, slot, now_s, slot_s, sets, area_m, team, uavs, servers, new, ended)
             agent.arrived, agent.ended = [], []
             if self.observer is not None:
                 self.observer.describe(view)
