@@ -101,6 +101,8 @@ class _Described:
         self.processor = server.processor if server else None
         skips_uplink = options.upload_bits[0] and not options.upload_s[0] and options.hops
         self.first_link = options.hops[0] if skips_uplink else task.terminal.uplink
+        self.is_last_here = _is_last(task, task.terminal.processor)
+        self.is_last_there = server is None or _is_last(task, server.processor)
         self.quickest_s = quickest_s(times_s)
         self.work_s = min(max(options.server_s[0], _TINY), _NEVER_S)  # If offloaded whole.
         local_s = options.terminal_s[-1]
@@ -117,6 +119,12 @@ class _Described:
         if not -1e-10 * unit_s < unit_s - self._unit_s < 1e-10 * unit_s:
             self._unit_s, self._scaled = unit_s, np.minimum(self._times_s / unit_s, BOUND)
         return self._scaled.copy()
+
+
+def _is_last(task: TaskView, station: Any) -> bool:
+    """Whether no class is served after the task's, so that its wait is the whole backlog."""
+    ranks = station.ledger.ranks
+    return bool(ranks[task.kind.index] == max(ranks))
 
 
 class QueueObserver:
@@ -151,8 +159,14 @@ class QueueObserver:
         longest_s = self._longest_s if self._longest_s > deadline_s else deadline_s
         shortest_s = self._shortest_s if self._shortest_s < deadline_s else deadline_s
 
-        own_s = min(own.backlog_s(), BOUND * longest_s)
-        server_s = server.backlog_s() if server is not None else 0.0
+        own_s: float = own.backlog_s()
+        server_s: float = server.backlog_s() if server is not None else 0.0
+        here_s: float = own_s if known.is_last_here or not own_s else own.wait_s(task)
+        there_s: float = server_s
+        if server is not None and server_s and not known.is_last_there:
+            there_s = server.wait_s(task)
+        if own_s > BOUND * longest_s:
+            own_s = BOUND * longest_s
         memory_s = 2 * longest_s
         kept = math.exp((history.latest_s - now_s) / memory_s)
         history.latest_s = now_s
@@ -162,9 +176,9 @@ class QueueObserver:
         history.backlogs_s[terminal] = own_s
 
         numbers = [
-            own.wait_s(task) / deadline_s if own_s else 0.0,
+            here_s / deadline_s,
             known.first_link.wait_s(task) / deadline_s,
-            server.wait_s(task) / deadline_s if server is not None and server_s else 0.0,
+            there_s / deadline_s,
             own_s / longest_s,
             abs(history.total_backlog_s) / (longest_s * len(history.backlogs_s)),
             server_s / longest_s,
@@ -176,7 +190,9 @@ class QueueObserver:
             known.quickest_s / deadline_s,
         ]
         observation = known.template(deadline_s)
-        _put_queue_features(observation, 0, *[BOUND if x > BOUND else x for x in numbers])
+        if max(numbers) > BOUND:
+            numbers = [min(number, BOUND) for number in numbers]
+        _put_queue_features(observation, 0, *numbers)
         return observation
 
     def __call__(self, task: TaskView) -> Features:
@@ -209,18 +225,17 @@ def link_features(cell: CellView) -> list[list[float]]:
         mean_size += part * size
         mean_rate += part * rate
     for row in rows:
-        row[0], row[1] = clipped(row[0] - mean_size, BOUND), clipped(row[1] - mean_rate, BOUND)
+        size, rate = row[0] - mean_size, row[1] - mean_rate
+        row[0] = BOUND if size > BOUND else -BOUND if size < -BOUND else size
+        row[1] = BOUND if rate > BOUND else -BOUND if rate < -BOUND else rate
     return rows
-
-
-def clipped(number: float, bound: float) -> float:
-    return bound if number > bound else -bound if number < -bound else number
 
 
 def shares_of(senders: Collection[LinkView], actions: Sequence[float]) -> dict[LinkView, float]:
     """An allocator's answer, from a number between -1 and 1 for each sender. Others are ignored."""
     weights, total = [], 0.0
     for place in range(len(senders)):
-        weights.append(math.exp(SHARE_RANGE * clipped(actions[place], 1.0)))
+        a = actions[place]
+        weights.append(math.exp(SHARE_RANGE * (1.0 if a > 1.0 else -1.0 if a < -1.0 else a)))
         total += weights[place]
     return {link: weights[place] / total for place, link in enumerate(senders)}
