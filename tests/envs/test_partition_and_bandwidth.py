@@ -124,6 +124,18 @@ def test_the_second_task_sees_the_first_on_its_way_to_the_server():
     assert rewards == [0, 2]
 
 
+@pytest.mark.parametrize(("cut", "feature", "work_s"), [(0, 2, 1), (1, 0, 4)])
+def test_an_urgent_task_sees_a_backlog_but_no_wait(cut, feature, work_s, tmp_path):
+    (tmp_path / "a.csv").write_text("time,task\n0,job\n0,urgent\n0,job\n")
+    task = {"input": "0.1 Mbit", "cycles": 4e9, "deadline": "8 s"}
+    scenario = tiny(task | {"priority": 1}, policies={"scheduler": "priority"})
+    scenario["tasks"]["urgent"] = task
+    scenario["terminals"]["t"]["arrivals"] = {"type": "trace", "file": str(tmp_path / "a.csv")}
+    seen, _ = play(gymnasium.make(PARTITION, scenario=scenario), lambda _: cut)
+    np.testing.assert_allclose(seen[:, feature] * 8 / work_s, [0, 0, 2])
+    np.testing.assert_allclose(seen[:, feature + 3] * 8 / work_s, [0, 1, 2])
+
+
 def test_a_divisible_task_is_cut_in_tenths():
     task = {"input": "1 Mbit", "cycles_per_bit": 4000, "divisible": True}
     env = gymnasium.make(PARTITION, scenario=tiny(task), queue_free=True)
