@@ -6,23 +6,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from sim.scenario.schema.settings import Settings
+from sim.world.measure.step_tables import reported_steps
 from sim.world.measure.steps import StepLog
 from sim.world.measure.tasks import TaskTable
 from sim.world.measure.window import Window
 from sim.world.network.network import Network
 from sim.world.nodes.meter import USES
-
-_STEPS = pa.schema(
-    [
-        ("id", pa.int64()),
-        *((name, pa.string()) for name in ("node", "station", "to")),
-        *((name, pa.float64()) for name in ("bits", "queued_s", "start_s", "end_s")),
-    ]
-)
 
 
 @dataclass(frozen=True)
@@ -41,17 +33,10 @@ class Observers:
     """All that watches a run without changing it."""
 
     def __init__(self, settings: Settings, network: Network, tasks: TaskTable) -> None:
-        self._settings, self._tasks = settings, tasks
+        self._settings, self._network, self._tasks = settings, network, tasks
         self.window = Window(settings, network)
         self.pictures: list[Callable[[], dict[str, pa.Table]]] = []
-        self._log = StepLog() if settings.record_steps else None
-        if self._log:
-            network.on_new_station = self._log.watch
-            self._log.watch(None, "propagation", network.in_flight)
-            for node in network.nodes:
-                self._log.watch(node, "processor", node.processor)
-            for node in network.terminals:
-                self._log.watch(node, "uplink", node.uplink)
+        self._log = StepLog(network) if settings.record_steps else None
 
     def run(self, own_metrics: dict[str, float]) -> Run:
         """`own_metrics` are those that depend on the kind of scenario."""
@@ -69,18 +54,9 @@ class Observers:
         if settings.objective:
             metrics["cost"] = _per_task(tasks, "cost", settings.objective.flight * flight_j)
         pictures = {name: table for each in self.pictures for name, table in each().items()}
-        steps = _steps(self._log, tasks) if self._log else None
+        steps = reported_steps(self._log, self._network, tasks) if self._log else None
         return Run(tasks, window.nodes(), window.stations.table(), metrics, pictures, steps)
 
 
 def _per_task(tasks: pa.Table, column: str, extra: float) -> float:
     return (float(tasks[column].to_numpy().sum()) + extra) / len(tasks) if len(tasks) else math.nan
-
-
-def _steps(log: StepLog, tasks: pa.Table) -> pa.Table:
-    """Of the reported tasks, by task and then by time."""
-    columns = zip(*log.rows, strict=True) if log.rows else [()] * len(_STEPS)
-    arrays = [pa.array(c, f.type, from_pandas=True) for c, f in zip(columns, _STEPS, strict=True)]
-    steps = pa.table(arrays, schema=_STEPS)
-    steps = steps.filter(np.isin(steps["id"].to_numpy(), tasks["id"].to_numpy()))
-    return steps.sort_by([("id", "ascending"), ("queued_s", "ascending")])

@@ -1,44 +1,73 @@
-"""A record of every step at every station, kept on request."""
+"""A record of the steps at every station: of a whole run on request, or of a short stretch."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, final
+from typing import TYPE_CHECKING, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64
 
 from sim.core.station import Watcher
+from sim.core.step import NEVER
 from sim.world.network.transfer import Transfer
 
 if TYPE_CHECKING:
     from sim.core.station import Station
     from sim.core.step import Step
+    from sim.world.network.network import Network
     from sim.world.nodes.node import Node
 
 
 @final
 class StepLog:
-    """A row is a task's number, a node, a station, the node sent to, the bits, and the
-    times in seconds at which it was queued, started and left."""
+    """Columns with a row for each stay at a station. Nodes and stations are given by number.
 
-    def __init__(self) -> None:
-        self.rows: list[tuple[Any, ...]] = []
+    It begins at `since`. With `most` rows it closes, and adds only the steps that are under way.
+    """
 
-    def watch(self, node: Node | None, name: str, station: Station) -> None:
-        station.watch(_Logger(self, node, name or "no_route", station))
+    def __init__(self, network: Network, since: i64 = 0, most: i64 = NEVER) -> None:
+        self.since, self.most = since, most
+        self.until: i64 = NEVER
+        self.stations: dict[str, int] = {}
+        self.task = vec[i64]()
+        self.node, self.station, self.to = vec[i32](), vec[i32](), vec[i32]()
+        self.bits, self.queued_s = vec[float](), vec[float]()
+        self.start_s, self.end_s = vec[float](), vec[float]()
+        self._tell_next = network.on_new_station
+        self._watch(None, "propagation", network.in_flight)
+        for node in network.nodes:
+            self._watch(node, "processor", node.processor)
+        for node in network.terminals:
+            self._watch(node, "uplink", node.uplink)
+        network.on_new_station = self._watch_new
+
+    def _watch_new(self, node: Node, name: str, station: Station) -> None:
+        self._watch(node, name, station)
+        if self._tell_next is not None:
+            self._tell_next(node, name, station)
+
+    def _watch(self, node: Node | None, name: str, station: Station) -> None:
+        number = self.stations.setdefault(name or "no_route", len(self.stations))
+        station.watch(_Logger(self, node, number, station))
 
 
 @final
 class _Logger(Watcher):
-    def __init__(self, log: StepLog, node: Node | None, name: str, station: Station) -> None:
-        self._rows, self._node, self._name, self._station = log.rows, node, name, station
+    def __init__(self, log: StepLog, node: Node | None, number: i32, station: Station) -> None:
+        self._log, self._node, self._number, self._station = log, node, number, station
+        self._clock = station.clock
 
     def stopped(self, step: Step) -> None:
-        self._add(step, float(step.started) / 1e9)
+        if step.queued <= self._log.until and self._clock.now >= self._log.since:
+            self._add(step, float(step.started) / 1e9)
 
     def gave_up(self, step: Step) -> None:
-        self._add(step, math.nan)
+        if step.queued <= self._log.until and self._clock.now >= self._log.since:
+            self._add(step, math.nan)
 
     def _add(self, step: Step, start_s: float) -> None:
-        node, op, now_s = self._node, step.op, self._station.clock.now_s
+        log, node, op = self._log, self._node, step.op
         receiver: Node | None = None
         if node is None:  # On its way between two nodes.
             assert isinstance(op, Transfer)
@@ -46,9 +75,14 @@ class _Logger(Watcher):
         elif self._station is not node.processor and not math.isnan(start_s):
             radio = op.radio if isinstance(op, Transfer) else None
             receiver = node.serving if radio is None or radio.link is None else radio.link.receiver
-        to = None if receiver is None else receiver.name
         is_send = self._node is not None and self._station is not node.processor
-        bits = step.work if is_send else math.nan
-        self._rows.append(
-            (step.number, node.name, self._name, to, bits, step.queued_s, start_s, now_s)
-        )
+        log.task = append(log.task, step.number)
+        log.node = append(log.node, i32(node.number))
+        log.station = append(log.station, self._number)
+        log.to = append(log.to, i32(-1 if receiver is None else receiver.number))
+        log.bits = append(log.bits, step.work if is_send else math.nan)
+        log.queued_s = append(log.queued_s, step.queued_s)
+        log.start_s = append(log.start_s, start_s)
+        log.end_s = append(log.end_s, self._clock.now_s)
+        if len(log.task) == log.most:
+            log.until = self._clock.now
