@@ -10,11 +10,12 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from sim.inputs.model import validate
-from sim.physics.orbit import look
+from sim.physics.globe import Globe
 from sim.scenario.schema.channels import Channel
 from sim.scenario.schema.constellations import Orbits
 from sim.scenario.schema.fading import Fading, Shadowing
 from sim.scenario.schema.mobility import Mobility, Start
+from sim.world.network.sight import Sites, in_view
 
 RNG = np.random.default_rng(1)
 SHIP, UAV = (0.0, 0.0, 10.0), (700.0, 300.0, 90.0)
@@ -61,11 +62,11 @@ def motion() -> None:
 
 def orbits() -> None:
     pattern = {"altitude": "780 km", "inclination": 86.4, "planes": 6, "per_plane": 11}
-    positions = section(Orbits, type="walker", **pattern).constellation(None).positions
-    ground = RNG.uniform(0, 1e4, (100, 3))
+    positions = section(Orbits, type="walker", **pattern).constellation(0.0).positions
+    ground = Sites.at(Globe(0, 0, True), RNG.uniform(0, 1e4, (100, 3)))
     satellites = positions(0)
     report("66 Walker positions", positions, 2000)
-    report("look, 100 × 66", lambda _: look(ground, satellites), 2000)
+    report("in view, 100 × 66", lambda _: in_view(ground, satellites, 10), 2000)
 
 
 def files(folder: Path) -> None:

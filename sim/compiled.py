@@ -18,13 +18,13 @@ _MODULES = {
     "core": "arrivals clock deadlines engine heap ledger outcomes plan queues records "
     "sharing station step tally",
     "envs": "episodes rewards",
-    "physics": "link motion pathloss wandering",
+    "physics": "globe link motion pathloss voyages wandering",
     "policies": "triage weighted",
     "policy": "codings features slots",
-    "world": "policy schedulers",
+    "world": "buffers policy schedulers",
     "world/control": "settings slots",
     "world/measure": "load objective stations steps",
-    "world/network": "forwarding links medium network radios routing transfer "
+    "world/network": "edges forwarding hops links medium network radios routing transfer "
     "interference laws paths rates signals",
     "world/nodes": "meter node steering",
     "world/workload": "dispatch kind options plans task",

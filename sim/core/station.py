@@ -32,6 +32,11 @@ class Watcher:
     def rate_changed(self) -> None: ...
 
 
+class Gate(Watcher):
+    def admits(self, step: Step) -> bool:
+        raise NotImplementedError
+
+
 class Station:
     """A processor or a radio. Work is in bits, or in seconds at the processor's top frequency."""
 
@@ -51,6 +56,7 @@ class Station:
         self.pace = 1e9 / rate if rate else 0.0
         self._seats: list[Step | None] = []
         self._rate_since: i64 = 0
+        self.gate: Gate | None = None
         self._is_guarded = False
         self._capacity: i64 = UNLIMITED
         self._deadlines: Deadlines | None = None
@@ -60,6 +66,11 @@ class Station:
         self._capacity = UNLIMITED if capacity is None else min(capacity, UNLIMITED)
         self._deadlines = Deadlines(self) if drops_late else None
         self._is_guarded = capacity is not None or drops_late
+
+    def guard(self, gate: Gate) -> None:
+        """Have a gate say what may wait, in place of a number of places."""
+        self.gate, self._capacity, self._is_guarded = gate, 0, True
+        self.watch(gate)
 
     def watch(self, watcher: Watcher) -> None:
         self.watchers = [*(self.watchers or []), watcher]
@@ -150,7 +161,7 @@ class Station:
     # Turning steps away, and taking them back.
 
     def _refuses(self, step: Step) -> bool:
-        if self._closed or (self.queue_length >= self._capacity and self._is_full()):
+        if self._closed or (self.queue_length >= self._capacity and self._is_full(step)):
             if step.booked:
                 self.ledger.book(step.source.kind_index, step.booked, False)
             self._fail(step, self._closed or DROPPED_FULL)
@@ -161,7 +172,9 @@ class Station:
                 deadlines.first = step.deadline
         return False
 
-    def _is_full(self) -> bool:
+    def _is_full(self, step: Step) -> bool:
+        if self.gate is not None:
+            return not self.gate.admits(step)
         # Workers that are free will pick at this instant, so their steps need no waiting place.
         return self.queue_length >= self._capacity + max(self.free, 0)
 

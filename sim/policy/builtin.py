@@ -47,6 +47,9 @@ BUILTIN: dict[str, dict[str, str]] = {
         earliest_finish="EarliestFinish",
         random="RandomServer",
     ),
+    "routing": _within(
+        "sim.policies.routing", contacts="Contacts", quickest="Quickest", least_queued="LeastQueued"
+    ),
     "trajectory": _within("sim.policies.trajectory", hover="Hover", follow_load="follow_load"),
     "controller": _within("sim.policies.controllers", none="none", random="RandomControl")
     | _within(

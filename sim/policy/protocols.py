@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
+from sim.policy.routes import HopView, WayView
 from sim.policy.views import (
     Action,
     AssociationView,
@@ -81,6 +82,11 @@ class Association(Protocol):
 class Placement(Protocol):
     def __call__(self, task: TaskView, servers: Sequence[ServerView], /) -> ServerView | None:
         """One of the servers within reach, or None for whichever receives the upload."""
+
+
+class Routing(Protocol):
+    def __call__(self, hop: HopView, /) -> WayView | None:
+        """One of `hop.ways`, or None to wait here and be asked again when routes are refreshed."""
 
 
 class Controller(Protocol):

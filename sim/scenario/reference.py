@@ -179,6 +179,7 @@ class _Page:
 
     def _link(self, path: str, section: Schema) -> str:
         tag = section["properties"].get("type", {}).get("const")
+        tag = "place" if section.get("title") == "Place" else tag  # It shares keys with files.
         if _identity(section) not in self.headings:
             self.headings[_identity(section)] = f"{path}: {tag}" if tag else path
             self.waiting.append((path, section))

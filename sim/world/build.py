@@ -17,6 +17,7 @@ from sim.world.measure.run import Observers, Run
 from sim.world.measure.snapshots import Snapshots
 from sim.world.measure.tasks import TaskTable
 from sim.world.network.coverage import Coverage
+from sim.world.network.guidance import guide
 from sim.world.network.wiring import make_network
 from sim.world.nodes.energy import add_meters
 from sim.world.nodes.failures import Health
@@ -51,9 +52,8 @@ class Assembly:
         is_outside = "controller" in external
         slots = agents.control_in_force(settings, is_outside)
         pilots = agents.hand_over_uavs(roster, nodes, slots)
-        origin = settings.find_origin() if settings.satellites else None
-        skies = {n: group.orbits.constellation(origin) for n, group in settings.satellites.items()}
-        self.network = network = make_network(roster, clock, nodes, skies)
+        self.network = network = make_network(roster, clock, nodes)
+        guide(roster, network)
         self._coverage = Coverage(roster, network)
         demands = self._preset.demands() if self._preset else draw_demands(roster, network)
         self.traffic = traffic = Traffic(roster, network, list(demands))
@@ -91,7 +91,7 @@ class Assembly:
 
         self._observers = Observers(settings, network, tasks)
         if pictures:
-            self._observers.pictures.append(Snapshots(settings, network, skies).tables)
+            self._observers.pictures.append(Snapshots(roster, network).tables)
             if preset := self._preset:
                 self._observers.pictures.append(lambda: {"slots": preset.table()})
 

@@ -38,6 +38,7 @@ class LiveNetwork(Mapping[str, "LiveNode"]):
         self.health = health
         self._env, self._roster, self._traffic = env, roster, traffic
         self._nodes = {node.name: LiveNode(node, self) for node in nodes}
+        self._names = {node.key: node.name for node in nodes if node.key != node.name}
         self._kinds = {kind.name: kind for kind in roster.kinds}
         self._checked: set[tuple[str, str]] = set()
         self._mixes: dict[Node, tuple[Mix, Any]] = {}
@@ -45,6 +46,7 @@ class LiveNetwork(Mapping[str, "LiveNode"]):
         self._instant, self._count = -1, 0
 
     def __getitem__(self, name: str) -> LiveNode:
+        name = self._names.get(name, name)
         if name not in self._nodes:
             raise _UnknownName(f"a process asked for an {unknown('node', name, self._nodes)}")
         return self._nodes[name]

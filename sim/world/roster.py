@@ -1,4 +1,4 @@
-"""The policies, plugin models and random streams of one run."""
+"""The policies, plugin models, random streams and sky of one run."""
 
 from __future__ import annotations
 
@@ -29,6 +29,14 @@ class Roster:
         self.kinds = kinds
         self.listeners: list[Callable[[Task], None]] = []
         self.has_plugins = False
+        self.globe = settings.globe()
+        # Every group draws alike, so that those with the same `skip` keep their places.
+        self.skies = {
+            name: group.orbits.constellation(
+                float(group.orbits.skip.draw(self.stream("sky"), 1)[0])
+            )
+            for name, group in settings.satellites.items()
+        }
         self._built: dict[tuple[str, str], Policy[Any]] = {}
 
     def stream(self, purpose: str, entity: str = "") -> np.random.Generator:

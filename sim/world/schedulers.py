@@ -10,6 +10,7 @@ from sim.core.sharing import SharedStation
 from sim.core.station import Station
 from sim.core.step import Step
 from sim.policy.waiting import Waiting
+from sim.world.buffers import Buffer
 
 if TYPE_CHECKING:
     from mypy_extensions import i64
@@ -27,6 +28,7 @@ class QueueRules:
     def __init__(self, scheduler: Policy[Any], capacity: int | None, drops_late: bool) -> None:
         self.scheduler = scheduler
         self._capacity = capacity
+        self.most_bits = -1.0  # From 0 on, each station counts the data that waits.
         self._drops_late = drops_late
         self._own = getattr(scheduler.decide, "discipline", None)
         self._rank = getattr(scheduler.decide, "rank", False)
@@ -39,6 +41,8 @@ class QueueRules:
 
     def govern(self, station: Station) -> Station:
         station.limit(self._capacity, self._drops_late)
+        if self.most_bits >= 0:
+            station.guard(Buffer(station, self.most_bits, self._capacity))
         if self._own is not None:
             station.queue = self._own(station)
         elif self._rank is False:

@@ -64,11 +64,9 @@ def test_each_member_flies_its_own_mission(fleet, file, expected):
         ("plans/*.plan", r"file: no file matches .*plans/\*\.plan"),
         (["plans/uav1.txt", "plans/uav3.txt"], r"file\.1: no such file"),
         ([], "at least one"),
-        (["plans/uav1.txt", "far.txt"], r"far\.txt: home: .*1,000 km"),
     ],
 )
-def test_a_bad_list_of_missions_is_refused(fleet, tmp_path, file, cause):
-    write_mission(tmp_path / "far.txt", 5, longitude=50)
+def test_a_bad_list_of_missions_is_refused(fleet, file, cause):
     with pytest.raises(InputError, match=cause):
         sim.load(fleet(file))
 
@@ -128,9 +126,9 @@ def test_satellites_that_are_down_or_stale_do_not_stop_a_run(tmp_path, caplog, c
     }
     (path := tmp_path / "s.yaml").write_text(yaml.safe_dump(data))
     tasks = sim.simulate(path, workers=1).tasks
-    assert set(tasks.server[tasks.status == "on_time"]) == {"leo-0", "leo-1"}
+    assert set(tasks.server[tasks.status == "on_time"]) == {"falling", "steady"}
     late = tasks[(tasks.arrival_s > 3600) & (tasks.status == "on_time")]
-    assert set(late.server) == {"leo-0"}
+    assert set(late.server) == {"steady"}
     assert "1 satellite left out for having come down before the start: gone" in caplog.text
     assert "1 satellite left out for having elements over 30 days" in caplog.text
     assert "during the run, and out of view from then on: falling" in caplog.text

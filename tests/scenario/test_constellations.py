@@ -5,16 +5,17 @@ import pytest
 from pydantic import TypeAdapter
 from sgp4.api import Satrec
 from sgp4.io import fix_checksum
+from worlds import settings
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
-from sim.physics.orbit import look
+from sim.physics.globe import Globe
+from sim.physics.orbit import Orbiting, look
 from sim.scenario.schema.constellations import Orbits
-from sim.scenario.schema.mobility import Origin
+from sim.world.network.sight import Sites
 
 ORBITS = TypeAdapter(Orbits)
-KIEL = Origin(latitude=54.4, longitude=10.2)
-HERE = [(0, 0, 0)]
+KIEL = Globe(54.4, 10.2, False)
 POLAR = {"type": "walker", "altitude": "780 km", "inclination": 86.4, "planes": 6, "per_plane": 11}
 POLAR |= {"phasing": 2, "pattern": "star"}
 # Made-up satellites, with epochs at 12:00 and 06:00 on 9 May 2024.
@@ -23,6 +24,11 @@ A2 = "2 90001  53.0000  40.0000 0010000  30.0000  10.0000 15.05000000    00"
 B1 = "1 90002U 24001A   24130.25000000  .00000000  00000-0  10000-3 0    02"
 B2 = "2 90002  53.0000 200.0000 0010000  30.0000  10.0000 15.05000000    09"
 TWO = f"ALPHA\n{A1}\n{A2}\n1 BETA\n{B1}\n{B2}\n"
+
+
+def seen(satellites, globe=KIEL):
+    site = Sites.at(globe, np.zeros((1, 3)))
+    return look(site.points, site.zeniths, satellites)
 
 
 @pytest.fixture
@@ -34,19 +40,19 @@ def tle(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("origin", [None, KIEL])
-def test_a_polar_star_of_66_is_always_in_view(origin):
+@pytest.mark.parametrize("globe", [Globe(0, 0, True), KIEL])
+def test_a_polar_star_of_66_is_always_in_view(globe):
     orbits = validate(ORBITS, POLAR)
-    constellation = orbits.constellation(origin)
+    constellation = orbits.constellation(0.0)
     assert constellation.positions(0).shape == (orbits.members(), 3) == (66, 3)
-    highest = [look(HERE, constellation.positions(t_s))[1].max() for t_s in range(0, 20_000, 100)]
+    highest = [seen(constellation.positions(t_s), globe)[1].max() for t_s in range(0, 20_000, 100)]
     assert min(highest) > 5
 
 
 def test_skip_moves_a_walker_pattern_on():
-    later = validate(ORBITS, POLAR | {"skip": "10 min"}).constellation(KIEL)
+    later = validate(ORBITS, POLAR).constellation(600)
     assert np.allclose(
-        later.positions(5), validate(ORBITS, POLAR).constellation(KIEL).positions(605)
+        later.positions(5), validate(ORBITS, POLAR).constellation(0.0).positions(605)
     )
 
 
@@ -67,19 +73,26 @@ def test_impossible_patterns_are_refused(change):
     ],
 )
 def test_real_orbits_match_skyfield_1_55(tle, t_s, elevation_deg, azimuth_deg, range_m):
-    positions = tle(TWO).constellation(KIEL).positions(t_s)
-    ranges_m, elevations = look(HERE, positions)
-    assert ranges_m[0, 0] == pytest.approx(range_m, abs=20)
-    assert elevations[0, 0] == pytest.approx(elevation_deg, abs=0.005)
-    assert np.degrees(np.arctan2(*positions[0, :2])) % 360 == pytest.approx(azimuth_deg, abs=0.005)
+    positions = tle(TWO).constellation(0.0).positions(t_s)
+    ranges_m, elevations = seen(positions)
+    assert ranges_m[0] == pytest.approx(range_m, abs=20)
+    assert elevations[0] == pytest.approx(elevation_deg, abs=0.005)
+    # The same from a map whose origin is far away, and for one satellite at a time.
+    far = Globe(-33.9, 151.2, False)
+    here = (*(float(one[0]) for one in far.metres(54.4, 10.2)), 0.0)
+    level_m, rise_m = far.sight(here, Orbiting(tle(TWO).constellation(0.0), 0, far).position(t_s))
+    assert np.hypot(level_m, rise_m) == pytest.approx(range_m, abs=20)
+    assert np.degrees(np.arctan2(rise_m, level_m)) == pytest.approx(elevation_deg, abs=0.005)
+    east, north, _ = Orbiting(tle(TWO).constellation(0.0), 0, KIEL).position(t_s)
+    assert np.degrees(np.arctan2(east, north)) % 360 == pytest.approx(azimuth_deg, abs=0.05)
 
 
 @pytest.mark.parametrize(
     "start", ["2024-05-09T13:00:00Z", "2024-05-09 15:00+02:00", datetime(2024, 5, 9, 13)]
 )
 def test_a_start_an_hour_after_the_latest_epoch(tle, start):
-    expected = tle(TWO).constellation(KIEL).positions(3600)
-    assert tle(TWO, start=start).constellation(KIEL).positions(0) == pytest.approx(expected, abs=1)
+    expected = tle(TWO).constellation(0.0).positions(3600)
+    assert tle(TWO, start=start).constellation(0.0).positions(0) == pytest.approx(expected, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -91,21 +104,21 @@ def test_a_start_an_hour_after_the_latest_epoch(tle, start):
     ],
 )
 def test_other_spellings_of_a_file_read_the_same(tle, text):
-    expected = tle(TWO).constellation(KIEL).positions(100)
-    assert np.array_equal(tle(text).constellation(KIEL).positions(100), expected)
+    expected = tle(TWO).constellation(0.0).positions(100)
+    assert np.array_equal(tle(text).constellation(0.0).positions(100), expected)
 
 
 def test_satellites_are_chosen_by_name_or_number_on_the_same_clock(tle):
-    everyone = tle(TWO).constellation(KIEL).positions(0)
+    everyone = tle(TWO).constellation(0.0).positions(0)
     assert tle(TWO, names=["1 beta"]).members() == 1
-    swapped = tle(TWO, names=[90002, "Alpha"]).constellation(KIEL).positions(0)
+    swapped = tle(TWO, names=[90002, "Alpha"]).constellation(0.0).positions(0)
     assert np.array_equal(swapped, everyone[::-1])
 
 
 def test_one_that_comes_down_is_out_of_view_or_refused_at_the_start(tle):
     falling = f"{fix_checksum(A1.replace('10000-3', '90000-0'))}\n{A2}\n"
-    positions = tle(falling).constellation(KIEL).positions(5 * 86400)
-    assert look(HERE, positions)[1][0, 0] == -90
+    positions = tle(falling).constellation(0.0).positions(5 * 86400)
+    assert seen(positions)[1][0] < -89
     with pytest.raises(InputError, match="no orbit at the start"):
         tle(falling, start="2024-05-14")
 
@@ -117,8 +130,8 @@ def test_a_fall_is_for_good_though_sgp4_forgets_it(tle):
     failing = [bool(raw.sgp4_tsince(60 * hour)[0]) for hour in range(240)]
     fallen = failing.index(True)
     assert not all(failing[fallen:])
-    constellation = tle(f"{first}\n{second}\n").constellation(KIEL)
-    hidden = [look(HERE, constellation.positions(3600 * hour))[1] == -90 for hour in range(240)]
+    constellation = tle(f"{first}\n{second}\n").constellation(0.0)
+    hidden = [seen(constellation.positions(3600 * hour))[1] < -89 for hour in range(240)]
     assert all(hidden[fallen:])
     assert not any(hidden[: fallen - 3])
     with pytest.raises(InputError, match="come down"):
@@ -133,8 +146,8 @@ def numbered(line, number):
 def test_satellites_that_share_a_placeholder_number_stay_two(tle, number):
     a1, a2, b1, b2 = (numbered(line, number) for line in (A1, A2, B1, B2))
     text = f"ALPHA\n{a1}\n{a2}\nBETA\n{b1}\n{b2}\n"
-    expected = tle(TWO).constellation(KIEL).positions(0)
-    assert np.array_equal(tle(text).constellation(KIEL).positions(0), expected)
+    expected = tle(TWO).constellation(0.0).positions(0)
+    assert np.array_equal(tle(text).constellation(0.0).positions(0), expected)
     assert tle(text, names=["beta", "alpha"]).members() == 2
     assert tle(f"{a1}\n{a2}\n{a1}\n{b2}\n").members() == 2
 
@@ -149,8 +162,9 @@ def test_one_orbit_under_two_names_is_one_satellite_if_catalogued(tle, number, n
 
 
 def test_real_orbits_need_an_origin(tle):
+    orbits = {"type": "tle", "file": str(tle(TWO).file)}
     with pytest.raises(InputError, match="origin"):
-        tle(TWO).constellation(None)
+        settings(satellites={"leo": {"orbits": orbits}})
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def fly(tmp_path):
     def fly(text, origin=None, **keys):
         (tmp_path / "m.txt").write_text(text, newline="")
         model = validate(MOBILITY, {"type": "mission", "file": "m.txt", **keys}, folder=tmp_path)
-        assert (model.members(), model.first_fix()) == (1, Origin(latitude=0, longitude=30))
+        assert (model.members(), *(degrees[0] for degrees in model.fixes())) == (1, 0, 30)
         return model.track(Start(0, 1, (7, 8, 9), (500, 500), origin, 100, None))
 
     return fly
@@ -201,7 +201,6 @@ SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
         (wpl(row(16, 1, 490, frame=0)), r"m\.txt:3.*10 m below home"),
         (wpl(row(16, 1, 30, frame=1)), "frame 1"),
         (wpl(row(16, 1, 0, frame=1)), "frame 1"),
-        (wpl(row(16, 20_000, 30)), r"m\.txt:3.*1,000 km"),
         (wpl(row(16, 1e9, 30)), "not a latitude"),
         (wpl(row(34, 1, 30)), "command 34"),
         (wpl(row(16, 1, 30), row(177, params=[9, 1])), "item 9"),
@@ -216,7 +215,6 @@ SCAN = {"type": "ComplexItem", "complexItemType": "StructureScan"}
         ),
         (wpl(row(16, 1, 30), row(114, params=[9]), row(178, params=[1, 3])), "holds back item 3"),
         (wpl(row(16, 1, 30), row(178, params=[5, 3])), "type of speed"),
-        (wpl(row(16, 1, 30), row(179, 20_000)), "1,000 km"),
         (wpl(row(16, 1, 30), row(601, params=[9, 1])), "tag 9"),
         (plan(SCAN), "StructureScan.*no waypoints"),
         (plan(simple(row(16, 1, 30)))[:-9], r"m\.txt:\d+.*not JSON"),

@@ -7,7 +7,6 @@ from pydantic import TypeAdapter
 from sim.inputs.errors import InputError
 from sim.inputs.model import validate
 from sim.scenario.schema.constellations import Orbits
-from sim.scenario.schema.geography import Origin
 
 ORBITS = TypeAdapter(Orbits)
 # One made-up satellite, as two lines and as the three parts of an OMM.
@@ -65,7 +64,7 @@ def orbits(tmp_path):
 
 
 def a_day_on(orbits):
-    return orbits.constellation(Origin(latitude=54.4, longitude=10.2)).positions(86_400)
+    return orbits.constellation(0.0).positions(86_400)
 
 
 @pytest.mark.parametrize(

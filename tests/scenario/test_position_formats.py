@@ -166,19 +166,16 @@ def test_one_bad_row_in_hundreds_is_left_out_and_told(tmp_path, bad):
         flown(tmp_path, "\n".join(["time,x,y,z", *rows[:50]]))
 
 
-def test_a_stray_position_is_left_out_even_if_it_comes_first(tmp_path, caplog):
+def test_a_lone_far_position_is_kept_and_pointed_out(tmp_path, caplog):
     (tmp_path / "sites.csv").write_text("lat,lon\n10,100\n60,20\n60.001,20\n")
     loaded = scenario(tmp_path, {}, uav={"positions": "sites.csv"})
-    assert loaded.base.uavs["relay"].positions.read(None)[1] == pytest.approx(
-        (0, NORTH_M), abs=0.01
-    )
-    assert "sites.csv: 1 row left out for lying more than 1,000 km" in caplog.text
+    assert loaded.base.uavs["relay"].size == 3
+    assert "sites.csv: 1 row kept, though more than 1,000 km" in caplog.text
 
 
-def test_two_far_areas_need_one_to_be_chosen(tmp_path):
+def test_one_of_two_far_areas_can_be_chosen(tmp_path):
     sites = "lat,lon\n60,20\n60,20.001\n60,20.002\n10,179.9\n10,-179.9\n"
-    with pytest.raises(InputError, match="`within`"):
-        placed(tmp_path, sites)
+    assert placed(tmp_path, sites)[1].rows == 5
     assert placed(tmp_path, sites, within={"longitude": [170, -170]})[1].rows == 2
 
 

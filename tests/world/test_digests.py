@@ -23,7 +23,7 @@ DIGESTS = {
     "edge_deadlines": ("3 s", "622eceef12eb17ec"),
     "iscc_single_uav": ("300 ms", "4a9c8ec21e45a4dc"),
     "iscc_stale_channel": ("300 ms", "0e003c03c32480eb"),
-    "maritime_sagsin": ("20 s", "5dd520c922b726f2"),
+    "maritime_sagsin": ("20 s", "7b89a13b98974c06"),
     "mobile_uavs": ("200 s", "289a7227b4a79f24"),
     "partitioners": ("2 s", "a4dd693b14ceba79"),
     "sagsin_3uav": ("2 s", "fe2da8a9861cc7e0"),

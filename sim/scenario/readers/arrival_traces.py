@@ -108,9 +108,12 @@ class NameColumn:
     file: Path
     first_lines: list[int]
 
-    def places(self, choices: Sequence[str], numbered: int = 0) -> NDArray[np.intp]:
-        """Each name's index in `choices`, or -1. The first `numbered` also go by that index."""
-        index = {str(number): number for number in range(numbered)}
+    def places(
+        self, choices: Sequence[str], numbered: int = 0, aliases: Sequence[str] = ()
+    ) -> NDArray[np.intp]:
+        """Each name's index in `choices` or `aliases`, or -1. The first `numbered` go by it too."""
+        index = {same_name(alias): place for place, alias in enumerate(aliases)}
+        index |= {str(number): number for number in range(numbered)}
         index |= {same_name(choice): place for place, choice in enumerate(choices)}
         index |= {choice: place for place, choice in enumerate(choices)}
         return np.array([index.get(name, index.get(same_name(name), -1)) for name in self.names])

@@ -2,19 +2,19 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator
 
 from sim.inputs.cells import Mask
 from sim.inputs.columns import Column, Wanted
-from sim.inputs.errors import InputError, KeyProblem
-from sim.inputs.model import Model
+from sim.inputs.errors import InputError
 from sim.inputs.table import Floats, Table
 from sim.inputs.times import bare_step
-from sim.inputs.units import ANGLE, LENGTH, Degrees, Metres
+from sim.inputs.units import ANGLE, LENGTH, Metres
 from sim.scenario.readers.columns import measured, missing_columns
+from sim.scenario.schema.geography import Region, rising
 
 Format = Literal["table", "px4"]
 
@@ -42,44 +42,16 @@ def position_columns(ground_m: float | None) -> dict[str, Wanted]:
     }
 
 
-def _rising(span: tuple[float, float]) -> tuple[float, float]:
-    if span[0] >= span[1]:
-        raise ValueError("expected [lowest, highest]")
-    return span
+Side = Annotated[tuple[Metres, Metres], AfterValidator(rising)]
 
 
-Side = Annotated[tuple[Metres, Metres], AfterValidator(_rising)]
-Latitude = Annotated[Degrees, Field(ge=-90, le=90)]
-
-
-class Within(Model):
+class Within(Region):
     """An area, in the file's own coordinates. Rows outside it are left out."""
 
     x: Side | None = None
     """From west to east, in m."""
     y: Side | None = None
     """From south to north, in m."""
-    latitude: Annotated[tuple[Latitude, Latitude], AfterValidator(_rising)] | None = None
-    """From south to north, in degrees."""
-    longitude: tuple[Degrees, Degrees] | None = None
-    """From west to east, in degrees. It may cross the date line, as [170, -170] does."""
-
-    @model_validator(mode="after")
-    def _bounded(self) -> Self:
-        if not any(span for _, span in self):
-            raise ValueError("needs x and y, or latitude and longitude")
-        return self
-
-    def holds(self, values: dict[str, Floats]) -> Mask:
-        inside = np.ones(len(next(iter(values.values()))), dtype=bool)
-        for name, span in self:
-            if span and name not in values:
-                raise KeyProblem(("within", name), f"the file gives {' and '.join(values)}")
-            if span and name == "longitude":
-                inside &= (values[name] - span[0]) % 360 <= ((span[1] - span[0]) % 360 or 360)
-            elif span:
-                inside &= (values[name] >= span[0]) & (values[name] <= span[1])
-        return inside
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sim.inputs.reading import Reading
 from sim.physics.motion import Knot, Loop, Position, Track, through
 from sim.scenario.readers import mavlink
 from sim.scenario.readers.mission_files import Item, Mission
-from sim.scenario.schema.geography import Origin, TooFar
+from sim.scenario.schema.geography import Map, Origin
 
 _DEFAULT_SPEED = 5.0
 _DEFAULT_CLIMB = 3.0
@@ -24,7 +24,7 @@ class Flight:
     """A mission as flown. A `speed` or a `climb` overrides the mission's own."""
 
     def __init__(
-        self, mission: Mission, origin: Origin, speed: float | None, climb: float | None
+        self, mission: Mission, origin: Map, speed: float | None, climb: float | None
     ) -> None:
         self._mission = mission
         self._fixed = {"level": speed, "up": climb, "down": climb}
@@ -228,19 +228,20 @@ class Flight:
             self.knots.append((now_s + span_s, *position))
 
 
+def places_of(mission: Mission) -> tuple[list[float], list[float]]:
+    """The latitudes and longitudes of home, and of each item that has them."""
+    placed: list[Origin | Item] = [
+        mission.home,
+        *(item for item in mission.items if item.has_place),
+    ]
+    return [one.latitude for one in placed], [one.longitude for one in placed]
+
+
 def _in_metres(
-    mission: Mission, origin: Origin
+    mission: Mission, origin: Map
 ) -> tuple[tuple[float, float], dict[Item, tuple[float, float]]]:
     """Home, and the place of each item that has one."""
     placed = [item for item in mission.items if item.has_place]
-    try:
-        east, north = origin.metres(
-            [mission.home.latitude, *(item.latitude for item in placed)],
-            [mission.home.longitude, *(item.longitude for item in placed)],
-        )
-    except TooFar as far:
-        if far.index:
-            raise mission.error(placed[far.index - 1], str(far)) from None
-        raise InputError(str(far), file=mission.path, key="home") from None
+    east, north = origin.metres(*places_of(mission))
     home, *points = zip(east.tolist(), north.tolist(), strict=True)
     return home, dict(zip(placed, points, strict=True))

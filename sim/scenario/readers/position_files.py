@@ -14,7 +14,9 @@ from sim.inputs.reading import Reading, listed
 from sim.inputs.table import ROWS_PER_BAD_ONE, Floats, Table
 from sim.inputs.times import Times, check_counts_seconds, read_times
 from sim.inputs.units import TIME
+from sim.physics.globe import EARTH_RADIUS_M, Globe, zeniths_at
 from sim.physics.motion import Polyline, Track
+from sim.physics.voyages import Course, OnCourse
 from sim.scenario.readers.columns import TIME_COLUMNS, Columns, reading_of
 from sim.scenario.readers.coordinates import (
     Coordinates,
@@ -26,7 +28,7 @@ from sim.scenario.readers.coordinates import (
 )
 from sim.scenario.readers.parsed import parsed_once
 from sim.scenario.readers.series import Rows, Series, members_in_order, members_named, split
-from sim.scenario.schema.geography import REACH_M, Origin, TooFar, beyond_reach
+from sim.scenario.schema.geography import DEGREE_M, Map, Origin
 
 _NAME = Wanted(("terminal", "terminal name", "terminal id", "node", "name", "id"))
 _VEHICLE = Wanted(
@@ -45,7 +47,9 @@ _LIMITS = {
 }
 _AIS_NO_FIX = 91.0, 181.0
 _SAME_PLACE_M = 50.0  # Two reports in one tick of a coarse clock, or a ship at its mooring.
-_DEGREE_M = 111_000.0
+_STRAY_M = 1_000_000.0
+_FAR = f"more than {_STRAY_M / 1000:,.0f} km from the others"
+_FASTEST = 1000.0  # m/s. A fix that would take more to reach is a fault of the receiver (assumed).
 
 
 class _PositionColumns(Columns):
@@ -86,25 +90,24 @@ class Places:
     columns: tuple[Floats, ...]
     first_fix: Origin | None
     _reading: Reading
-    _mapped: dict[Origin, tuple[Floats, ...]] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    """Those that the file gives to static positions."""
+    _mapped: dict[Map, tuple[Floats, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def metres(self, origin: Origin | None) -> tuple[Floats, ...]:
+    def metres(self, on: Map | None) -> tuple[Floats, ...]:
         if self.first_fix is None:
             return self.columns
-        origin = origin or self.first_fix
-        if origin not in self._mapped:
-            try:
-                mapped = (*origin.metres(*self.columns[:2]), *self.columns[2:])
-            except TooFar as far:
-                raise InputError(
-                    f"{far}; keep one area with `within`", file=self._reading.path
-                ) from None
+        on = on or self.first_fix
+        if on not in self._mapped:
             self._mapped.clear()
-            self._mapped[origin] = mapped
-        return self._mapped[origin]
+            self._mapped[on] = (*on.metres(*self.columns[:2]), *self.columns[2:])
+        return self._mapped[on]
+
+    def fixes(self) -> tuple[Floats, Floats] | None:
+        return (self.columns[0], self.columns[1]) if self.first_fix else None
 
     def reading(self, origin: Origin | None) -> Reading:
         east, north, *up = ((float(c.min()), float(c.max())) for c in self.metres(origin))
@@ -129,19 +132,26 @@ class Fixes:
         first, second, *_ = (column[span] for column in self.places.columns)
         if self.places.first_fix:
             east = np.ptp((second - second[0] + 180) % 360) * np.cos(np.radians(first[0]))
-            moves = _DEGREE_M * np.hypot(np.ptp(first), east) > _SAME_PLACE_M
+            moves = DEGREE_M * np.hypot(np.ptp(first), east) > _SAME_PLACE_M
         else:
             moves = np.ptp(first) or np.ptp(second)
         if self.series.in_file < 2 or not moves:
             return None
         return float(self.series.times_s[span.start]), float(self.series.times_s[span.stop - 1])
 
-    def track(self, member: int, origin: Origin | None, height_m: float, skip_s: float) -> Track:
+    def track(self, member: int, on: Map | None, height_m: float, skip_s: float) -> Track:
         span = self.series.spans[member]
         times_s = self.series.times_s[span] - skip_s
-        x, y, *heights = (column[span] for column in self.places.metres(origin))
+        fixes, course = self.places.fixes(), None
+        if isinstance(on, Globe) and fixes:
+            course = Course(on, fixes[0][span], fixes[1][span])
+        columns = self.places.columns if course else self.places.metres(on)
+        x, y, *heights = (column[span] for column in columns)
         z = heights[0] if heights else np.broadcast_to(float(height_m), len(x))
         # Memory views give Python floats, at no cost for each row.
+        if course:
+            level = np.broadcast_to(0.0, len(x))
+            return OnCourse(Polyline(times_s.data, course.passed_m, level.data, z.data), course)  # type: ignore[arg-type]
         return Polyline(times_s.data, x.data, y.data, z.data)  # type: ignore[arg-type]
 
 
@@ -153,7 +163,6 @@ def read_places(
     found = read_coordinates(table)
     usable = _inside(table, found, within)
     _check_places(table, found, usable)
-    _leave_out_far(table, found, usable)
     heights = heights_m(table, found, usable, ground_m)
     rows, roles = np.flatnonzero(usable & ~table.bad), found.roles
     names = table.cells("name").take(rows).to_pylist() if "name" in table else []
@@ -161,8 +170,10 @@ def read_places(
         backwards = members_named(names[::-1], group).values()
         for at in sorted({len(names) - 1 - at for at in backwards} - set(own)):
             raise table.error(rows[at], "name", f"{shown(names[at])} has two rows")
-        rows, roles = rows[own], roles | {"name": "name"}
-    return _places(found, heights, rows, reading_of(table, len(rows), roles))
+        rows, names = rows[own], [names[at] for at in own]
+    _note_lone_places(table, found, rows)
+    reading = reading_of(table, len(rows), roles | ({"name": "name"} if names else {}))
+    return replace(_places(found, heights, rows, reading), names=tuple(n or "" for n in names))
 
 
 @parsed_once
@@ -186,7 +197,7 @@ def read_tracks(
     has_fix = ~(np.isnan(first) & np.isnan(second))
     unit_m = 1.0
     if "latitude" in found.level:
-        unit_m = _DEGREE_M
+        unit_m = DEGREE_M
         has_fix &= (first != _AIS_NO_FIX[0]) & (second != _AIS_NO_FIX[1])
         # A receiver without a fix reports 0, 0. That is a place only for a track that is near it.
         if (np.hypot(first, second)[has_fix] > 1).any():
@@ -203,7 +214,9 @@ def read_tracks(
     usable = np.zeros(len(table), dtype=bool)
     usable[series.rows] = True
     _check_places(table, found, usable)
-    _leave_out_far(table, found, usable)
+    if table.bad[series.rows].any():
+        series = split(table, "vehicle", times, usable, apart, vehicles, group)
+    _leave_out_strays(table, found, series)
     heights = heights_m(table, found, usable, ground_m)
     if table.bad[series.rows].any():
         series = split(table, "vehicle", times, usable, apart, vehicles, group)
@@ -258,18 +271,50 @@ def _check_places(table: Table, found: Coordinates, usable: Mask) -> None:
         table.reject(usable & ~((values >= lowest) & (values <= highest)), name, cause)
 
 
-def _leave_out_far(table: Table, found: Coordinates, usable: Mask) -> None:
-    """Mark as bad a stray row or two, far from all the others."""
-    rows = np.flatnonzero(usable & ~table.bad)
+def _far_from_the_middle(points: Floats) -> Mask:
+    middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).round().argmin()]
+    return np.linalg.norm(points - middle, axis=1) > _STRAY_M
+
+
+def _most_strays(rows: int) -> int:
+    return max(rows // ROWS_PER_BAD_ONE, rows > 2)
+
+
+def _note_lone_places(table: Table, found: Coordinates, rows: Rows) -> None:
+    """A place far from all the others may be a slip, but may as well be a distant station."""
+    if "latitude" in found.level:
+        zeniths = zeniths_at(*(values[rows] for values in found.level.values()))
+        far = rows[_far_from_the_middle(EARTH_RADIUS_M * zeniths)]
+        if len(far) <= _most_strays(len(rows)):
+            table.note(far, f"kept, though {_FAR}")
+
+
+def _leave_out_strays(table: Table, found: Coordinates, series: Series) -> None:
+    """Mark as bad the row or two of a vehicle that leaps far from all its others."""
     if "latitude" not in found.level:
         return
-    far = rows[beyond_reach(*(values[rows] for values in found.level.values()))]
-    what = f"more than {REACH_M / 1000:,.0f} km from the others"
-    if len(far) > max(len(rows) // ROWS_PER_BAD_ONE, len(rows) > 2):
-        cause = f"is {what}, as are {len(far):,} of {len(rows):,} rows; keep one area with `within`"
-        raise table.error(far[0], "latitude", cause)
-    table.bad[far] = True
-    table.note(far, f"left out for lying {what}")
+    latitudes, longitudes = (values[series.rows] for values in found.level.values())
+    if np.hypot(np.ptp(latitudes), np.ptp(longitudes)) * DEGREE_M < _STRAY_M:
+        return
+    points = EARTH_RADIUS_M * zeniths_at(latitudes, longitudes)
+    legs_m = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    leaps = legs_m > np.maximum(_STRAY_M, _FASTEST * np.diff(series.times_s))
+    strays: list[int] = []
+    for span in (span for span in series.spans if leaps[span.start : span.stop - 1].any()):
+        rows = series.rows[span]
+        is_far, most = _far_from_the_middle(points[span]), _most_strays(len(rows))
+        if is_far.sum() > most:  # On a long voyage, a stray has a leap on each side.
+            is_far = np.pad(leaps[span.start : span.stop - 1], 1)
+            is_far = is_far[:-1] & is_far[1:]
+        if not 0 < is_far.sum() <= most:
+            cause = (
+                f"is more than {_STRAY_M / 1000:,.0f} km from the row before, faster than "
+                f"{_FASTEST:,.0f} m/s; keep one area with `within`, or name the `vehicle` column"
+            )
+            raise table.error(rows[leaps[span.start :].argmax() + 1], "latitude", cause)
+        strays += rows[is_far].tolist()
+    table.bad[strays] = True
+    table.note(np.array(sorted(strays), np.intp), f"left out for lying {_FAR}")
 
 
 def _places(found: Coordinates, heights: Floats | None, rows: Rows, reading: Reading) -> Places:

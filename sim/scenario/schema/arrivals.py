@@ -253,7 +253,7 @@ class TraceArrivals(Model):
     ) -> None:
         """Raise InputError at the first row that names an unknown terminal or task class.
 
-        `others` are the terminals of the other groups that read this file.
+        `others` are their other names, and those of the other groups that read this file.
         """
         trace = self._trace()
         if trace.terminals:
@@ -262,7 +262,11 @@ class TraceArrivals(Model):
             trace.tasks.check(task_names)
 
     def for_members(
-        self, names: Sequence[str], duration_ns: int, task_names: Sequence[str] = ()
+        self,
+        names: Sequence[str],
+        duration_ns: int,
+        task_names: Sequence[str] = (),
+        aliases: Sequence[str] = (),
     ) -> list[Replayed]:
         """Each member's times and, if the file has them, task classes spelt as in `task_names`."""
         trace = self._trace()
@@ -277,7 +281,7 @@ class TraceArrivals(Model):
             return Replayed(times[rows], None if tasks is None else tasks[rows].tolist(), given)
 
         if trace.terminals:
-            places = trace.terminals.places(names, numbered=len(names))
+            places = trace.terminals.places(names, len(names), aliases)
             members = places[trace.terminals.codes[window]]
             order = members.argsort(kind="stable")
             bounds = members[order].searchsorted(np.arange(len(names) + 1))

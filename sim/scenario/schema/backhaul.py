@@ -11,6 +11,7 @@ from sim.inputs.units import (
     Count,
     Degrees,
     Gain,
+    Metres,
     Seconds,
     Watts,
 )
@@ -52,6 +53,13 @@ class Backhaul(Model):
     """The longest link. Without it there is no limit."""
     min_elevation: Annotated[Degrees, Field(ge=0, le=90)] = 10.0
     """The lowest that a satellite can be seen (10°, assumed)."""
+    clearance: Annotated[Metres, Field(ge=0, le=36_000e3)] = 80e3
+    """How far above the ground a line between two satellites must pass (80 km, assumed)."""
+    topology: Literal["all", "grid"] = "all"
+    """With `grid`, a Walker pattern's satellites link only to their four neighbours."""
+    line_of_sight: Annotated[bool, Field(strict=True)] | None = None
+    """Whether a link with a `rate` ends at the horizon, on the globe. By default it does if an
+    end flies or moves, unless it has a `delay`."""
     delay: Seconds | None = None
     """One-way delay. By default, the distance at the speed of light."""
     radios: Radios | None = None
@@ -66,6 +74,8 @@ class Backhaul(Model):
             raise KeyProblem(("channel",), "needs a path loss model; give a fixed rate as rate")
         if self.channel and not (self.bandwidth and self.power):
             raise KeyProblem(("channel",), "needs a bandwidth and a power")
+        if self.channel and self.line_of_sight is False:
+            raise KeyProblem(("line_of_sight",), "can be false only for a fixed rate")
         for key in ("bandwidth", "antenna_gain"):
             if self.rate and key in self.model_fields_set:
                 raise KeyProblem((key,), "has no effect on a fixed rate")

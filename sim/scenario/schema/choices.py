@@ -127,6 +127,8 @@ class Policies(Model):
     """Attaches terminals to UAVs."""
     placement: Named = Choice("serving_uav")
     """Picks the server on which each task runs."""
+    routing: Named = Choice("contacts")
+    """Picks each hop over `links`."""
     trajectory: Named = Choice("hover")
     """Steers the UAVs that have no `mobility`."""
     controller: Named | None = None

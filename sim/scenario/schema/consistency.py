@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from sim.inputs.errors import InputError, KeyPath, KeyProblem, below, unknown
+from sim.inputs.errors import KeyPath, KeyProblem, below, unknown
 from sim.scenario.schema.cells import check_cells, sets_subchannel
 from sim.scenario.schema.channels import (
     FreeSpaceChannel,
@@ -17,11 +15,19 @@ from sim.scenario.schema.channels import (
 )
 from sim.scenario.schema.controls import check_control
 from sim.scenario.schema.harvest import check_harvests
-from sim.scenario.schema.mobility import MissionFile, PositionsFile, Start, TrackFile
-from sim.scenario.schema.nodes import MOST_NODES, AccessGroup, PlacedGroup
+from sim.scenario.schema.nodes import (
+    MOST_NODES,
+    AccessGroup,
+    Group,
+    LowAccessGroup,
+    PlacedGroup,
+    SatelliteGroup,
+)
+from sim.scenario.schema.places import BarePoints, check_not_degrees, height_of
 from sim.scenario.schema.sources_of_tasks import check_traffic
 
 if TYPE_CHECKING:
+    from sim.scenario.schema.backhaul import Backhaul
     from sim.scenario.schema.settings import Settings
 
 MOST_TASKS = 50_000_000
@@ -99,8 +105,10 @@ def _check_groups(settings: Settings) -> None:
 
 
 def _access_groups(settings: Settings) -> dict[KeyPath, AccessGroup]:
-    groups = settings.access_groups().items()
-    return {("uavs" if name in settings.uavs else "servers", name): one for name, one in groups}
+    groups = settings.access_groups()
+    return {
+        (section, name): groups[name] for section, name, _ in settings.groups() if name in groups
+    }
 
 
 def subchannels(settings: Settings, group: AccessGroup) -> float:
@@ -129,7 +137,8 @@ def _check_places(settings: Settings) -> None:
         if where[0] == "servers" and (room := places(settings, group)) < terminals:
             raise KeyProblem(where, f"has {room:g} subchannels for {terminals} terminals")
         for terminal in settings.terminals.values():
-            _check_heights(settings.radio.channel, terminal, group, ("radio", "channel"))
+            if isinstance(group, LowAccessGroup):
+                _check_heights(settings.radio.channel, terminal, group, ("radio", "channel"))
 
 
 def _check_heights(channel: object, one: PlacedGroup, other: PlacedGroup, where: KeyPath) -> None:
@@ -143,25 +152,27 @@ def _check_heights(channel: object, one: PlacedGroup, other: PlacedGroup, where:
 
 def _check_geography(settings: Settings) -> None:
     """Files and orbits must make sense from the origin."""
-    origin = settings.find_origin()
+    origin, joined = settings.find_origin(), settings.joined_groups()
     for section, name, group in settings.groups():
-        try:
-            if isinstance(positions := getattr(group, "positions", None), PositionsFile):
-                positions.read(origin)
-            if isinstance(mobility := getattr(group, "mobility", None), TrackFile | MissionFile):
-                rng = np.random.default_rng(0)
-                mobility.track(Start(0, group.size, (0, 0, 0), settings.area, origin, 0, rng))
-            if section == "satellites":
-                settings.satellites[name].orbits.constellation(origin)
-        except InputError as error:
-            raise KeyProblem((section, name), str(error)) from None
+        positions = getattr(group, "positions", None)
+        if isinstance(positions, BarePoints) and settings.version > 1:
+            reaches_orbit = any((name, other) in joined for other in settings.satellites)
+            with below(section, name, "positions"):
+                check_not_degrees(positions, origin, reaches_orbit)
+        if section == "satellites":
+            is_real = settings.satellites[name].orbits.type == "tle"
+            if is_real and not origin and (settings.terminals or settings.uavs or settings.servers):
+                cause = "real orbits need a place on Earth: add `origin: {latitude: ..., "
+                raise KeyProblem((section, name), cause + "longitude: ...}`")
+        elif group.over and not origin:
+            raise KeyProblem((section, name, "over"), "needs an `origin`, or positions in degrees")
 
 
 def _heights(group: PlacedGroup) -> tuple[float, ...]:
     """The lowest and highest of a group, where the scenario itself says."""
     if group.mobility or not isinstance(group.positions, list | None):
         return ()
-    given = [point[2] for point in group.positions or () if len(point) == 3]
+    given = [height for height in map(height_of, group.positions or ()) if height is not None]
     if len(given) < group.size:
         given += [group.altitude.lowest, group.altitude.highest]
     return min(given), max(given)
@@ -178,7 +189,10 @@ def _check_links(settings: Settings) -> None:
         if (other := pairs.setdefault(frozenset(link.between), name)) != name:
             raise KeyProblem(("links", name, "between"), f"{other!r} already joins these groups")
         ends = [group for _, its_name, group in settings.groups() if its_name in link.between]
-        if (count := ends[0].size * ends[-1].size) > MOST_LINKED_PAIRS and not link.range:
+        with below("links", name):
+            _check_in_orbit(link, ends)
+        is_limited = link.range or link.topology == "grid"
+        if (count := ends[0].size * ends[-1].size) > MOST_LINKED_PAIRS and not is_limited:
             cause = f"joins {count:,} pairs; above {MOST_LINKED_PAIRS:,} it needs a range"
             raise KeyProblem(("links", name), cause)
         where = ("links", name, "channel")
@@ -196,6 +210,19 @@ def _check_links(settings: Settings) -> None:
     for path in _access_groups(settings) if depends_on_cells else ():
         if served and path[1] not in served:
             raise KeyProblem((*path, "workers"), "only relays, so it needs links to a server")
+
+
+def _check_in_orbit(link: Backhaul, ends: list[Group]) -> None:
+    orbits = [end.orbits for end in ends if isinstance(end, SatelliteGroup)]
+    if link.topology == "grid" and not (len(ends) == len(orbits) == 1):
+        raise KeyProblem(("topology",), "a grid joins one group of satellites with itself")
+    if link.topology == "grid" and orbits[0].type != "walker":
+        cause = "a grid needs the planes of a Walker pattern; limit real orbits' links by `range`"
+        raise KeyProblem(("topology",), cause)
+    if "clearance" in link.model_fields_set and len(orbits) < len(ends):
+        raise KeyProblem(("clearance",), "is for links between satellites; see `min_elevation`")
+    if orbits and link.line_of_sight is False:
+        raise KeyProblem(("line_of_sight",), "cannot be false for a link to a satellite")
 
 
 def _check_size(settings: Settings) -> None:

@@ -1,19 +1,36 @@
 """The `orbits` section: where a group of satellites flies."""
 
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
 
-from sim.inputs.errors import InputError, shown
+from sim.inputs.drawn import Distribution, DrawnSeconds
+from sim.inputs.errors import shown
 from sim.inputs.model import InputFile, KeyProblem, Model, tagged
 from sim.inputs.reading import Reading
-from sim.inputs.units import Count, Degrees, Metres, Seconds
+from sim.inputs.units import Count, Degrees, Metres
 from sim.physics.orbit import Constellation, Propagated, Walker
 from sim.scenario.readers.sky import Sky, sky_at, sky_reading
-from sim.scenario.schema.geography import Origin
+from sim.scenario.schema.geography import Longitude
 
 _MOST_SATELLITES = 50_000
+_LONGEST_PROPAGATED_SKIP_S = 30 * 86400.0
+_COUNT: TypeAdapter[int] = TypeAdapter(Count)
+
+
+def _phasing(value: Any) -> int | str:
+    if isinstance(value, str) and not value.lstrip("-").isdigit():
+        if value.casefold() != "alternate":
+            raise ValueError(f"expected a whole number or 'alternate', got {shown(value)}")
+        return "alternate"
+    return _COUNT.validate_python(value)
+
+
+_Phasing = int | Literal["alternate"]
+Phasing = Annotated[_Phasing, PlainValidator(_phasing, json_schema_input_type=_Phasing)]
 
 
 class WalkerOrbits(Model):
@@ -28,16 +45,19 @@ class WalkerOrbits(Model):
     """The number of planes."""
     per_plane: Annotated[Count, Field(ge=1)]
     """The number of satellites in each plane."""
-    phasing: Count = 0
-    """Walker's F, below `planes`: each plane leads the last by F × 360° / all satellites."""
+    phasing: Phasing = 0
+    """Walker's F, below `planes`: each plane leads the last by F × 360° / all satellites.
+    With `alternate`, odd planes lead by half a slot."""
     pattern: Literal["delta", "star"] = "delta"
     """Whether the ascending nodes spread over 360° (delta) or 180° (star)."""
-    skip: Seconds = 0.0
-    """How long before the run satellite 0 crossed the equator northwards at longitude 0, in s."""
+    longitude: Longitude = 0.0
+    """Where satellite 0 crosses the equator northwards, at the start of the run."""
+    skip: DrawnSeconds = Distribution.constant(0.0)
+    """How long before the run that was. `{uniform: [0 s, 24 h]}` gives each replication a sky."""
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.phasing >= self.planes:
+        if self.phasing != "alternate" and self.phasing >= self.planes:
             raise KeyProblem(("phasing",), f"must be below the number of planes, {self.planes}")
         if self.members() > _MOST_SATELLITES:
             raise ValueError(f"{self.members():,} satellites; the limit is {_MOST_SATELLITES:,}")
@@ -46,19 +66,34 @@ class WalkerOrbits(Model):
     def members(self) -> int:
         return self.planes * self.per_plane
 
-    def constellation(self, origin: Origin | None) -> Constellation:
-        """Without an origin, the world lies at latitude and longitude 0."""
+    def member_names(self) -> list[str]:
+        return []
+
+    def constellation(self, skip_s: float) -> Constellation:
+        phasing, planes = self.phasing, range(self.planes)
         return Walker(
             altitude_m=self.altitude,
             inclination_deg=self.inclination,
-            planes=self.planes,
+            leads=[
+                p % 2 / 2 if phasing == "alternate" else phasing * p / len(planes) for p in planes
+            ],
             per_plane=self.per_plane,
-            phasing=self.phasing,
             spread_deg=360.0 if self.pattern == "delta" else 180.0,
-            latitude_deg=origin.latitude if origin else 0.0,
-            longitude_deg=origin.longitude if origin else 0.0,
-            ahead_s=self.skip,
+            longitude_deg=self.longitude,
+            ahead_s=skip_s,
         )
+
+    def grid(self) -> NDArray[np.int64]:
+        """Two rows: each satellite, and the next in its plane or the one beside it in the next."""
+        members = np.arange(self.members()).reshape(self.planes, self.per_plane)
+        beside = np.roll(members, -1, axis=0)
+        # The planes' leads add up to F slots, so the last plane meets the first that far on.
+        beside[-1] = np.roll(beside[-1], 0 if self.phasing == "alternate" else -self.phasing)
+        if self.pattern == "star":  # There those two fly opposite ways.
+            beside[-1] = members[-1]
+        others = np.append(np.roll(members, -1, axis=1), beside)
+        pairs = np.sort([np.tile(members.ravel(), 2), others], axis=0)
+        return np.unique(pairs[:, pairs[0] != pairs[1]], axis=1)
 
 
 def _instant(value: object) -> datetime:
@@ -90,10 +125,15 @@ class TleOrbits(Model):
     """When the run starts, in UTC unless a zone is given. By default the file's latest epoch."""
     names: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The names or catalogue numbers of the satellites to use. By default all, in file order."""
+    skip: DrawnSeconds = Distribution.constant(0.0)
+    """How long after `start` the run starts. `{uniform: [0 s, 24 h]}` gives each replication a
+    sky."""
 
     @model_validator(mode="after")
     def _propagates(self) -> Self:
         self._sky()
+        if self.skip.highest > _LONGEST_PROPAGATED_SKIP_S:
+            raise KeyProblem(("skip",), "must stay within 30 days, for which elements hold")
         return self
 
     def _sky(self) -> Sky:
@@ -103,17 +143,15 @@ class TleOrbits(Model):
         return len(self._sky().up)
 
     def reading(self, duration_s: float) -> Reading:
-        return sky_reading(self.file, self._sky(), duration_s)
+        return sky_reading(self.file, self._sky(), duration_s + self.skip.highest)
 
-    def constellation(self, origin: Origin | None) -> Constellation:
-        if origin is None:
-            raise InputError(
-                "real orbits need a place on Earth: add `origin: {latitude: ..., longitude: ...}`",
-                key="origin",
-            )
+    def member_names(self) -> list[str]:
+        return [satellite.name for satellite in self._sky().up]
+
+    def constellation(self, skip_s: float) -> Constellation:
         sky = self._sky()
-        elements = [satellite.elements for satellite in sky.up]
-        return Propagated(elements, sky.start_jd, origin.latitude, origin.longitude)
+        day, fraction = sky.start_jd
+        return Propagated([one.elements for one in sky.up], (day, fraction + skip_s / 86400))
 
 
 Orbits = Annotated[WalkerOrbits | TleOrbits, tagged(WalkerOrbits, TleOrbits)]

@@ -1,63 +1,117 @@
-"""The origin, which ties latitude and longitude to the world's metres."""
+"""Places and regions by latitude and longitude, and the origin that ties them to metres."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
+from sim.inputs.errors import KeyProblem
 from sim.inputs.model import Model
-from sim.inputs.units import Degrees
+from sim.inputs.units import Degrees, Metres
+from sim.physics.globe import Globe
 
-REACH_M = 1_000_000.0  # The flat map shortens this distance by 0.4 %.
+DEGREE_M = 111_000.0
+FLAT_M = 10_000.0  # This near the origin, a flat map is true to a millionth.
 
-
-class TooFar(ValueError):
-    """The point at `index` is beyond the reach of the flat map."""
-
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
+Floats = NDArray[np.float64]
+Latitude = Annotated[Degrees, Field(ge=-90, le=90)]
+Longitude = Annotated[Degrees, Field(ge=-180, le=360)]
 
 
 class Origin(Model):
     """The place on Earth (WGS 84) where x and y are 0."""
 
-    latitude: Annotated[Degrees, Field(ge=-90, le=90)]
+    latitude: Latitude
     """Degrees north."""
-    longitude: Annotated[Degrees, Field(ge=-180, le=360)]
+    longitude: Longitude
     """Degrees east."""
 
-    def metres(
-        self, latitudes: ArrayLike, longitudes: ArrayLike
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return metres east and north. Raises TooFar for a point over 1,000 km away."""
+    def is_near(self, latitudes: ArrayLike, longitudes: ArrayLike) -> bool:
+        """Whether a flat map will do for all these places."""
+        north = np.subtract(latitudes, self.latitude)
+        east = (np.subtract(longitudes, self.longitude) + 180) % 360 - 180
+        apart = np.hypot(east * np.cos(np.radians(self.latitude)), north)
+        return bool(DEGREE_M * apart.max() <= FLAT_M)
+
+    def metres(self, latitudes: ArrayLike, longitudes: ArrayLike) -> tuple[Floats, Floats]:
+        """Return metres east and north."""
+        if not self.is_near(latitudes, longitudes):
+            return Globe(self.latitude, self.longitude, False).metres(latitudes, longitudes)
         from pymap3d import geodetic2enu
 
-        latitudes, longitudes = np.atleast_1d(latitudes), np.atleast_1d(longitudes)
-        east, north, up = geodetic2enu(
-            latitudes, longitudes, 0.0, self.latitude, self.longitude, 0.0
-        )
-        far = east**2 + north**2 + up**2 > REACH_M**2
-        if far.any():
-            index = int(far.argmax())
-            raise TooFar(
-                index,
-                f"latitude {latitudes[index]:g}, longitude {longitudes[index]:g} is more than "
-                f"{REACH_M / 1000:,.0f} km from the origin at {self.latitude:g}, "
-                f"{self.longitude:g} (the scenario's `origin`, else the first position read)",
-            )
+        places = np.atleast_1d(latitudes), np.atleast_1d(longitudes)
+        east, north, _ = geodetic2enu(*places, 0.0, self.latitude, self.longitude, 0.0)
         return east, north
 
 
-def beyond_reach(
-    latitudes: NDArray[np.float64], longitudes: NDArray[np.float64]
-) -> NDArray[np.bool_]:
-    """Which points are too far for a flat map round the point that is nearest their middle."""
-    from pymap3d import geodetic2ecef
+Map = Origin | Globe
+"""What turns degrees into metres: the origin on a flat map, or else the globe."""
 
-    if np.hypot(np.ptp(latitudes), np.ptp(longitudes)) * 112_000 < REACH_M:
-        return np.zeros(len(latitudes), dtype=bool)
-    points = np.stack(geodetic2ecef(latitudes, longitudes, 0.0), axis=1)
-    middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).round().argmin()]
-    return np.linalg.norm(points - middle, axis=1) > REACH_M
+
+class Place(Model):
+    """A position anywhere on Earth."""
+
+    latitude: Latitude
+    """Degrees north."""
+    longitude: Longitude
+    """Degrees east."""
+    altitude: Annotated[Metres, Field(ge=0, le=1e7)] | None = None
+    """Height above the ground. By default the group's."""
+
+    def point(self, on: Map | None) -> tuple[float, ...]:
+        assert on
+        east, north = on.metres(self.latitude, self.longitude)
+        return east.item(), north.item(), *([] if self.altitude is None else [self.altitude])
+
+
+def fixes_among(points: Any) -> tuple[Floats, Floats] | None:
+    """The latitudes and longitudes of the points that have them, if any does."""
+    rows = [(one.latitude, one.longitude) for one in points or () if isinstance(one, Place)]
+    return (np.array(rows)[:, 0], np.array(rows)[:, 1]) if rows else None
+
+
+def rising(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] >= span[1]:
+        raise ValueError("expected [lowest, highest]")
+    return span
+
+
+class Region(Model):
+    """A part of the Earth. Without one of the two spans, it goes all the way round."""
+
+    latitude: Annotated[tuple[Latitude, Latitude], AfterValidator(rising)] | None = None
+    """From south to north, in degrees."""
+    longitude: tuple[Degrees, Degrees] | None = None
+    """From west to east, in degrees. It may cross the date line, as [170, -170] does."""
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if not any(span for _, span in self):
+            pairs = "x and y, or " * hasattr(self, "x")
+            raise ValueError(f"needs {pairs}latitude and longitude")
+        return self
+
+    def holds(self, values: Mapping[str, Floats]) -> NDArray[np.bool_]:
+        inside = np.ones(len(next(iter(values.values()))), dtype=bool)
+        for name, span in self:
+            if span and name not in values:
+                raise KeyProblem(("within", name), f"the file gives {' and '.join(values)}")
+            if span and name == "longitude":
+                inside &= (values[name] - span[0]) % 360 <= _width(span)
+            elif span:
+                inside &= (values[name] >= span[0]) & (values[name] <= span[1])
+        return inside
+
+    def place_at(self, east: float, north: float) -> Place:
+        """The place that has these shares of the region's area to its west and its south."""
+        low, high = np.sin(np.radians(self.latitude or (-90, 90)))
+        span = self.longitude or (-180, 180)
+        longitude = (span[0] + east * _width(span) + 180) % 360 - 180
+        latitude = float(np.degrees(np.arcsin(low + north * (high - low))))
+        return Place.model_construct(latitude=latitude, longitude=longitude)
+
+
+def _width(longitudes: tuple[float, float]) -> float:
+    return (longitudes[1] - longitudes[0]) % 360 or 360

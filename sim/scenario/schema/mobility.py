@@ -1,24 +1,27 @@
 """The `mobility` section: how the members of a group move."""
 
-from dataclasses import dataclass
-from math import pi, radians
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import hypot, pi, radians
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
 
 from sim.inputs.drawn import DrawnSpeed
 from sim.inputs.model import InputFile, KeyProblem, Model, PluginChoice, tagged
 from sim.inputs.reading import Reading
 from sim.inputs.units import Degrees, Fraction, Metres, Seconds, Speed
+from sim.physics.globe import Globe
 from sim.physics.motion import Circle, Endless, Loop, Position, Track, through, timed
+from sim.physics.voyages import Anchored, Course, OnCourse
 from sim.physics.wandering import gauss_markov, random_waypoint
 from sim.scenario.readers.clocks import FileClock
 from sim.scenario.readers.coordinates import Format, Within
 from sim.scenario.readers.file_lists import InputFiles
 from sim.scenario.readers.mission_files import read_mission
-from sim.scenario.readers.missions import Flight
+from sim.scenario.readers.missions import Flight, places_of
 from sim.scenario.readers.position_files import (
     Fixes,
     PlaceColumns,
@@ -27,9 +30,13 @@ from sim.scenario.readers.position_files import (
     read_places,
     read_tracks,
 )
+from sim.scenario.schema.geography import Map, Place, fixes_among
 from sim.scenario.schema.geography import Origin as Origin
 
 Pace = Annotated[Speed, Field(gt=0, le=1e4)]
+DegreeLists = tuple[Any, Any]
+"""Latitudes and longitudes."""
+_TRUE_TO_SCALE_M = 100_000.0  # This near the origin, the map stretches by 0.004 % at most.
 
 
 def _point(point: tuple[float, ...]) -> tuple[float, ...]:
@@ -41,6 +48,22 @@ def _point(point: tuple[float, ...]) -> tuple[float, ...]:
 
 
 Point = Annotated[tuple[Annotated[Metres, Field(ge=-1e7, le=1e7)], ...], AfterValidator(_point)]
+_POINT: TypeAdapter[Point] = TypeAdapter(Point)
+
+
+def _point_or_place(value: Any) -> Point | Place:
+    if isinstance(value, Mapping | Place):
+        return Place.model_validate(value)
+    return _POINT.validate_python(value)
+
+
+Spot = Annotated[
+    Point | Place, PlainValidator(_point_or_place, json_schema_input_type=Point | Place)
+]
+
+
+def in_metres(spot: Sequence[float] | Place, on: Map | None) -> Sequence[float]:
+    return spot.point(on) if isinstance(spot, Place) else spot
 
 
 @dataclass(frozen=True)
@@ -56,9 +79,16 @@ class Start:
     horizon_s: float
     rng: "np.random.Generator"
     """This member's own stream. Random tracks keep it, and draw from it as they go."""
+    globe: Globe | None = None
+    """Unless the map is flat. Its `metres(latitudes, longitudes)` are x and y."""
 
-    def placed(self, point: tuple[float, ...]) -> Position:
+    @property
+    def map(self) -> Map | None:
+        return self.globe or self.origin
+
+    def placed(self, spot: Sequence[float] | Place) -> Position:
         """Return a point at its own height if it has one, else at the member's."""
+        point = in_metres(spot, self.map)
         return point[0], point[1], point[2] if len(point) == 3 else self.position[2]
 
 
@@ -69,20 +99,39 @@ class Motion(Model):
         """Return the size of the group, if the model fixes it."""
         return None
 
-    def first_fix(self) -> Origin | None:
-        """Return the first latitude and longitude that the model reads, if any."""
+    def fixes(self) -> DegreeLists | None:
+        """Return the latitudes and longitudes that the model reads, if any."""
         return None
+
+    def names(self) -> Sequence[str]:
+        """Return what a file calls the members, if one does."""
+        return ()
 
     def track(self, start: Start) -> Track:
         raise NotImplementedError
+
+
+class _Roaming(Motion):
+    """Motion from where a member is. Far from the area, it has an area of its own round it."""
+
+    def _from(self, start: Start) -> Track:
+        raise NotImplementedError
+
+    def track(self, start: Start) -> Track:
+        (x, y, z), (width, height), globe = start.position, start.area, start.globe
+        if not globe or hypot(x, y) < _TRUE_TO_SCALE_M or (0 <= x <= width and 0 <= y <= height):
+            return self._from(start)
+        own = Globe(*globe.degrees_of(start.position), globe.is_sphere)
+        centre = width / 2, height / 2
+        return Anchored(self._from(replace(start, position=(*centre, z))), globe, own, centre)
 
 
 class Waypoints(Motion):
     """Straight legs through points, starting at the first."""
 
     type: Literal["waypoints"] = "waypoints"
-    points: Annotated[tuple[Point, ...], Field(min_length=2)]
-    """[x, y] at the member's own height, or [x, y, z], in m."""
+    points: Annotated[tuple[Spot, ...], Field(min_length=2)]
+    """[x, y] at the member's own height, [x, y, z], in m, or `{latitude: ..., longitude: ...}`."""
     speed: Pace
     """The speed along each leg, in m/s."""
     pause: Seconds = 0.0
@@ -93,15 +142,24 @@ class Waypoints(Motion):
     def members(self) -> int | None:
         return None if self.loop else 1
 
+    def fixes(self) -> DegreeLists | None:
+        return fixes_among(self.points)
+
     def track(self, start: Start) -> Track:
-        stops = [(start.placed(point), self.speed, self.pause) for point in self.points]
-        knots = timed([*stops, (stops[0][0], self.speed, 0.0)] if self.loop else stops)
+        points = [start.placed(point) for point in (*self.points, *self.points[: self.loop])]
+        course = None
+        if start.globe and self.fixes():
+            course = Course(start.globe, *zip(*map(start.globe.degrees_of, points), strict=True))
+            points = [(x, 0.0, z) for x, (_, _, z) in zip(course.passed_m, points, strict=True)]
+        pauses = [self.pause] * len(self.points) + [0.0]
+        knots = timed((p, self.speed, pause) for p, pause in zip(points, pauses, strict=False))
+        track = through(knots)
         if self.loop and len(knots) > 1:
-            return Loop(knots, ahead_s=knots[-1][0] * start.member / start.count)
-        return through(knots)
+            track = Loop(knots, ahead_s=knots[-1][0] * start.member / start.count)
+        return OnCourse(track, course) if course else track
 
 
-class Circling(Motion):
+class Circling(_Roaming):
     """Anticlockwise circles, with the members evenly out of phase."""
 
     type: Literal["circle"] = "circle"
@@ -109,15 +167,20 @@ class Circling(Motion):
     """The radius, in m."""
     speed: Pace
     """The speed, in m/s."""
-    centre: Point | None = None
-    """[x, y] or [x, y, z] in m, for all members. By default each circles its own position."""
+    centre: Spot | None = None
+    """A position, for all members. By default each circles its own position."""
+
+    def fixes(self) -> DegreeLists | None:
+        return fixes_among([self.centre])
 
     def track(self, start: Start) -> Track:
-        centre = start.placed(self.centre or start.position)
-        return Circle(centre, self.radius, self.speed, 2 * pi * start.member / start.count)
+        return super().track(replace(start, position=start.placed(self.centre or start.position)))
+
+    def _from(self, start: Start) -> Track:
+        return Circle(start.position, self.radius, self.speed, 2 * pi * start.member / start.count)
 
 
-class RandomWaypoint(Motion):
+class RandomWaypoint(_Roaming):
     """Straight legs to uniformly random points of the area."""
 
     type: Literal["random_waypoint"] = "random_waypoint"
@@ -136,12 +199,12 @@ class RandomWaypoint(Motion):
             )
         return self
 
-    def track(self, start: Start) -> Track:
+    def _from(self, start: Start) -> Track:
         speeds = self.speed.lowest, self.speed.highest
         return Endless(random_waypoint(start.position, start.area, speeds, self.pause, start.rng))
 
 
-class GaussMarkov(Motion):
+class GaussMarkov(_Roaming):
     """A speed and a heading that wander round their means, bouncing off the area's edges."""
 
     type: Literal["gauss_markov"] = "gauss_markov"
@@ -156,7 +219,7 @@ class GaussMarkov(Motion):
     step: Annotated[Seconds, Field(ge=1e-3, le=3600)] = 1.0
     """How long a speed and heading are held, in s (default assumed)."""
 
-    def track(self, start: Start) -> Track:
+    def _from(self, start: Start) -> Track:
         knots = gauss_markov(
             start.position,
             start.area,
@@ -218,11 +281,14 @@ class TrackFile(Motion):
     def members(self) -> int:
         return len(self._fixes().series.spans)
 
-    def first_fix(self) -> Origin | None:
-        return self._fixes().places.first_fix
+    def fixes(self) -> DegreeLists | None:
+        return self._fixes().places.fixes()
+
+    def names(self) -> Sequence[str]:
+        return self._fixes().series.names
 
     def track(self, start: Start) -> Track:
-        return self._fixes().track(start.member, start.origin, start.position[2], self.skip)
+        return self._fixes().track(start.member, start.map, start.position[2], self.skip)
 
     def presence_s(self, member: int) -> tuple[float, float] | None:
         span = self._fixes().presence_s(member)
@@ -248,17 +314,24 @@ class MissionFile(Motion):
             self._flight(path, None)
         return self
 
-    def _flight(self, path: Path, origin: Origin | None) -> Flight:
-        return Flight(read_mission(path), origin or self.first_fix(), self.speed, self.climb)
+    def _flight(self, path: Path, on: Map | None) -> Flight:
+        home = read_mission(self.file[0]).home
+        return Flight(read_mission(path), on or home, self.speed, self.climb)
 
     def members(self) -> int:
         return len(self.file)
 
-    def first_fix(self) -> Origin:
-        return read_mission(self.file[0]).home
+    def fixes(self) -> DegreeLists:
+        latitudes, longitudes = np.hstack([places_of(read_mission(path)) for path in self.file])
+        return latitudes, longitudes
 
     def track(self, start: Start) -> Track:
-        return self._flight(self.file[start.member], start.origin).track(self.skip)
+        path, globe = self.file[start.member], start.globe
+        if not globe:
+            return self._flight(path, start.origin).track(self.skip)
+        home = read_mission(path).home
+        own = Globe(home.latitude, home.longitude, globe.is_sphere)
+        return Anchored(self._flight(path, own).track(self.skip), globe, own, (0.0, 0.0))
 
     def readings(self, origin: Origin | None) -> list[Reading]:
         return [self._flight(path, origin).reading(self.skip) for path in self.file]
@@ -300,13 +373,16 @@ class PositionsFile(Model):
     def members(self) -> int:
         return len(self._places())
 
-    def first_fix(self) -> Origin | None:
-        return self._places().first_fix
+    def fixes(self) -> DegreeLists | None:
+        return self._places().fixes()
+
+    def names(self) -> Sequence[str]:
+        return self._places().names
 
     def readings(self, origin: Origin | None) -> list[Reading]:
         return [self._places().reading(origin)]
 
-    def read(self, origin: Origin | None) -> list[tuple[float, ...]]:
+    def read(self, on: Map | None) -> list[tuple[float, ...]]:
         """Return (x, y) or (x, y, z) for each member."""
-        columns = self._places().metres(origin)
+        columns = self._places().metres(on)
         return list(zip(*(column.tolist() for column in columns), strict=True))

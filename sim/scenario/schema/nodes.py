@@ -1,14 +1,15 @@
 """The groups of nodes: `terminals:`, `uavs:`, `servers:` and `satellites:`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     PlainValidator,
     TypeAdapter,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -16,31 +17,43 @@ from pydantic import (
 from sim.inputs.drawn import Distribution, DrawnHertz, DrawnMetres, DrawnWatts
 from sim.inputs.errors import KeyProblem, shown
 from sim.inputs.model import Model, PluginChoice
-from sim.inputs.units import Count, Hertz, Metres, NonNegative, Speed
-from sim.scenario.schema.arrivals import Arrivals
+from sim.inputs.units import SIZE, Bits, Count, Degrees, Hertz, Metres, NonNegative, Speed
+from sim.scenario.schema.arrivals import Arrivals, BacklogArrivals, OnDemandArrivals
 from sim.scenario.schema.cells import HasCell
 from sim.scenario.schema.choices import ServerPolicies, TerminalPolicies
 from sim.scenario.schema.constellations import Orbits
 from sim.scenario.schema.energy import Failures, Outage
+from sim.scenario.schema.geography import Region, fixes_among
 from sim.scenario.schema.harvest import Powered
-from sim.scenario.schema.mobility import Mobility, PositionsFile
+from sim.scenario.schema.mobility import Mobility, Motion, PositionsFile
+from sim.scenario.schema.places import Clusters, Positions, height_of
 from sim.scenario.schema.shorthand import bare_name
 
 MOST_NODES = 100_000
 Members = Annotated[Count, Field(ge=1, le=MOST_NODES)]
 Length = Annotated[Metres, Field(gt=0)]
-Points = Annotated[
-    list[Annotated[list[Metres], Field(min_length=2, max_length=3)]], Field(min_length=1)
+Regions = Annotated[
+    tuple[Region, ...],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else [value],
+        json_schema_input_type=Region | list[Region],
+    ),
 ]
-_POINTS: TypeAdapter[Points] = TypeAdapter(Points)
 _COUNT: TypeAdapter[int] = TypeAdapter(Count)
 
 
-def _positions(value: Any, info: ValidationInfo) -> Points | PositionsFile:
-    if isinstance(value, str | Mapping):
-        given = {"file": value} if isinstance(value, str) else value
-        return PositionsFile.model_validate(given, context=info.context)
-    return _POINTS.validate_python(value)
+@dataclass(frozen=True)
+class Room:
+    """A capacity that is a size."""
+
+    bits: float
+
+
+def _capacity(value: Any) -> int | Room:
+    if isinstance(value, str) and value.rstrip()[-1:].isalpha():
+        return Room(SIZE.parse(value))
+    return value if isinstance(value, Room) else _COUNT.validate_python(value)
 
 
 def _workers(value: Any) -> float:
@@ -51,13 +64,13 @@ def _workers(value: Any) -> float:
     return math.inf
 
 
-Positions = Annotated[
-    Points | PositionsFile,
-    PlainValidator(_positions, json_schema_input_type=Points | PositionsFile | str),
-]
+Capacity = Annotated[int | Room, PlainValidator(_capacity, json_schema_input_type=Count | Bits)]
 Workers = Annotated[
     float, PlainValidator(_workers, json_schema_input_type=int | Literal["unlimited"])
 ]
+
+
+_Readers = Motion | PositionsFile
 
 
 class Device(Model):
@@ -80,14 +93,17 @@ class Group(Powered):
 
     device: Annotated[Device, bare_name(Device, "name")] = Device()
     """Its processor: a profiled device's name, or `{frequency: 1 GHz}`."""
-    capacity: Count | None = None
-    """Waiting places in each of a member's queues. Without it there is no limit."""
+    capacity: Capacity | None = None
+    """What may wait in each of a member's queues: a number of tasks, or a size such as `64 MB`.
+    Without it there is no limit."""
     outages: list[Outage] = []  # noqa: RUF012
     """Scheduled failures."""
     failures: Failures | None = None
     """Random failures."""
     arrivals: Arrivals | None = None
     """When each member's tasks arrive. Without it a member makes none."""
+    over: Regions | None = None
+    """A region of the Earth, or several. A member makes tasks only while it is over one."""
     mix: dict[str, NonNegative] | None = None
     """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
     serves: Annotated[bool, Field(strict=True)] | None = None
@@ -106,9 +122,23 @@ class Group(Powered):
             raise ValueError(f"the shares add up to {total:g}, not 1")
         return {name: share / total for name, share in mix.items()}
 
+    @model_validator(mode="after")
+    def _has_times(self) -> Self:
+        if self.over and isinstance(self.arrivals, BacklogArrivals | OnDemandArrivals | None):
+            raise KeyProblem(("over",), "needs arrivals at times of their own, such as periodic")
+        return self
+
     @property
     def size(self) -> int:
         raise NotImplementedError
+
+    def given_names(self) -> Sequence[str]:
+        """What a file calls the members, if one does."""
+        raise NotImplementedError
+
+    def fixes(self) -> Iterator[tuple[Any, Any]]:
+        """The latitudes and longitudes that each of its keys gives."""
+        return iter(())
 
     @property
     def can_fail(self) -> bool:
@@ -121,7 +151,12 @@ class PlacedGroup(Group):
     count: Members | None = None
     """How many. Terminals scatter over the area; UAVs and servers cover the terminals."""
     positions: Positions | None = None
-    """`[[x, y], ...]` or `[[x, y, z], ...]` in metres, or a CSV file, in place of `count`."""
+    """A list of `[x, y]` or `[x, y, z]` in metres, or of `{latitude: ..., longitude: ...}`, or a
+    CSV file, in place of `count`."""
+    region: Region | None = None
+    """The members scatter evenly over this part of the Earth, in place of the area."""
+    clusters: Clusters | None = None
+    """The members gather in clusters."""
     altitude: DrawnMetres = Distribution.constant(0.0)
     """Height above the ground, where `positions` gives none."""
     mobility: Mobility | None = None
@@ -145,9 +180,30 @@ class PlacedGroup(Group):
             if size != sizes[0][1]:
                 raise KeyProblem((key,), f"has {size} members, but {sizes[0][0]} has {sizes[0][1]}")
         for index, point in enumerate(self.positions if isinstance(self.positions, list) else ()):
-            if len(point) == 3 and point[2] < 0:
+            if (height_of(point) or 0) < 0:
                 raise KeyProblem(("positions", index), "is below the ground")
+        if self.positions and self.is_scattered:
+            key = "clusters" if self.clusters else "region"
+            raise KeyProblem((key,), "does not go with positions; give a count")
+        if self.region and self.clusters and self.clusters.centres:
+            raise KeyProblem(("region",), "has no effect on clusters whose centres are given")
         return self
+
+    @property
+    def is_scattered(self) -> bool:
+        return bool(self.region or self.clusters)
+
+    def given_names(self) -> Sequence[str]:
+        files = (one for one in (self.mobility, self.positions) if isinstance(one, _Readers))
+        return next((names for file in files if any(names := file.names())), ())
+
+    def fixes(self) -> Iterator[tuple[Any, Any]]:
+        for one in (self.positions, self.mobility, self.clusters and self.clusters.centres):
+            listed = one if isinstance(one, list | tuple) else ()
+            if found := one.fixes() if isinstance(one, _Readers) else fixes_among(listed):
+                yield found
+        if self.region and (found := fixes_among([self.region.place_at(0.5, 0.5)])):
+            yield found
 
     @property
     def size(self) -> int:
@@ -180,17 +236,29 @@ class Computer(Group):
     policies: ServerPolicies = ServerPolicies()
     """Overrides the scenario's."""
 
+    @model_validator(mode="after")
+    def _can_wait(self) -> Self:
+        if self.sharing == "equal" and isinstance(self.capacity, Room):
+            cause = "must be a number of tasks with `sharing: equal`, under which none waits"
+            raise KeyProblem(("capacity",), cause)
+        return self
 
-class AccessGroup(HasCell, PlacedGroup, Computer):
+
+class AccessGroup(HasCell, Computer):
     """A group that terminals can send to."""
 
     bandwidth: Annotated[Hertz, Field(gt=0)] = 20e6
     """Each member's uplink band (20 MHz, stated by the A3C-PPO paper)."""
+
+
+class LowAccessGroup(AccessGroup, PlacedGroup):
+    """One on or near the ground."""
+
     range: Length | None = None
     """The radius of a member's coverage on the ground. Without it there is no limit."""
 
 
-class UavGroup(AccessGroup):
+class UavGroup(LowAccessGroup):
     """UAVs, to which terminals are associated."""
 
     altitude: DrawnMetres = Distribution.constant(100.0)
@@ -201,7 +269,7 @@ class UavGroup(AccessGroup):
     """The fastest that a trajectory policy or a controller may fly it (20 m/s, assumed)."""
 
 
-class ServerGroup(AccessGroup):
+class ServerGroup(LowAccessGroup):
     """Servers on the ground or at sea: edge sites, shore stations, ships, a cloud."""
 
     altitude: DrawnMetres = Distribution.constant(10.0)
@@ -210,19 +278,33 @@ class ServerGroup(AccessGroup):
     """Whether terminals send to it directly. By default they do unless `links` names the group."""
 
 
-class SatelliteGroup(Computer):
-    """Satellites, reached over `links`."""
+class SatelliteGroup(AccessGroup):
+    """Satellites, reached over `links` or straight from terminals."""
 
     orbits: Orbits
     """A Walker pattern, or a file of two-line elements or OMM."""
     workers: Workers = 0
     """Tasks computed at once. By default a satellite only relays."""
+    direct: Annotated[bool, Field(strict=True)] = False
+    """Whether terminals send to it directly, each to the nearest member in view."""
+    min_elevation: Annotated[Degrees, Field(ge=0, le=90)] = 10.0
+    """With `direct`, the lowest at which a member serves a terminal (10°, assumed)."""
+    max_terminals: Count | None = None
+    """With `direct`, the most terminals that a member serves. Without it there is no limit."""
 
     @model_validator(mode="after")
     def _device_is_used(self) -> Self:
         if "device" in self.model_fields_set and "workers" not in self.model_fields_set:
             raise KeyProblem(("device",), "a satellite computes only with workers: 1 or more")
+        for key in ("bandwidth", "min_elevation", "max_terminals", *HasCell.model_fields):
+            if key in self.model_fields_set and "direct" not in self.model_fields_set:
+                raise KeyProblem(
+                    (key,), "is for terminals, so it needs `direct: true`; see `links`"
+                )
         return self
+
+    def given_names(self) -> Sequence[str]:
+        return self.orbits.member_names()
 
     @property
     def size(self) -> int:

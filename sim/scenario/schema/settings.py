@@ -12,6 +12,7 @@ from sim.hardware.profile import Profile
 from sim.inputs.errors import KeyProblem
 from sim.inputs.model import InputFile, Model, PluginChoice
 from sim.inputs.units import Count, Seconds
+from sim.physics.globe import Globe
 from sim.scenario.schema import consistency
 from sim.scenario.schema.arrivals import BacklogArrivals, OnDemandArrivals, TraceArrivals
 from sim.scenario.schema.backhaul import Backhaul
@@ -24,7 +25,8 @@ from sim.scenario.schema.choices import (
     Ranking,
 )
 from sim.scenario.schema.iscc import Iscc
-from sim.scenario.schema.mobility import Motion, Origin, PositionsFile
+from sim.scenario.schema.mobility import Origin
+from sim.scenario.schema.naming import kept_names
 from sim.scenario.schema.nodes import (
     AccessGroup,
     Group,
@@ -63,7 +65,7 @@ class Settings(Model):
     area: tuple[Length, Length] = (500.0, 500.0)
     """East and north extent, from the origin (500 m × 500 m, stated by the A3C-PPO paper)."""
     origin: Origin | None = None
-    """Where (0, 0) is on Earth. By default, the first position in a file that has latitudes."""
+    """Where (0, 0) is on Earth. By default, the first position that has a latitude."""
     on_late: Literal["finish", "drop", "abort"] = "finish"
     """Late tasks go on; or are dropped when a station picks; or are dropped at their deadline."""
     metric: NamedMetric | None = None
@@ -80,7 +82,8 @@ class Settings(Model):
     refresh: Refresh = Refresh()
     """How often a moving network is updated."""
     terminals: dict[str, TerminalGroup] = {}  # noqa: RUF012
-    """Groups of terminals, by name. Members are named `camera-0`, `camera-1`, ..."""
+    """Groups of terminals, by name. Members are named `camera-0`, `camera-1`, ..., or as
+    their file names them."""
     uavs: dict[str, UavGroup] = {}  # noqa: RUF012
     """Groups of UAVs, by name."""
     servers: dict[str, ServerGroup] = {}  # noqa: RUF012
@@ -150,7 +153,8 @@ class Settings(Model):
 
     def access_groups(self) -> dict[str, AccessGroup]:
         """Those whose members have a cell."""
-        return {**self.uavs, **{n: g for n, g in self.servers.items() if self.is_direct(n)}}
+        servers = {name: group for name, group in self.servers.items() if self.is_direct(name)}
+        return {**self.uavs, **servers, **{n: g for n, g in self.satellites.items() if g.direct}}
 
     def joined_groups(self) -> set[tuple[str, str]]:
         """The pairs that an entry of `links` joins, in both orders."""
@@ -179,15 +183,41 @@ class Settings(Model):
             return all(server_group not in link.between for link in self.links.values())
         return direct
 
+    def is_cable(self, link: Backhaul) -> bool:
+        """Whether a link between nodes below space leads past the horizon."""
+        if link.line_of_sight is not None or link.channel:
+            return link.line_of_sight is False
+        ends = [group for _, name, group in self.groups() if name in link.between]
+        moves = any(isinstance(end, UavGroup) or getattr(end, "mobility", None) for end in ends)
+        return link.delay is not None or not moves
+
     def find_origin(self) -> Origin | None:
-        """`origin`, or else the first latitude and longitude in any file."""
-        if self.origin:
-            return self.origin
-        for _, _, group in self.groups():
-            for source in (getattr(group, "positions", None), getattr(group, "mobility", None)):
-                if isinstance(source, PositionsFile | Motion) and (fix := source.first_fix()):
-                    return fix
-        return None
+        """`origin`, or else the first latitude and longitude that the scenario or a file has."""
+        for _, _, group in () if self.origin else self.groups():
+            for latitudes, longitudes in group.fixes():
+                return Origin(latitude=float(latitudes[0]), longitude=float(longitudes[0]))
+        return self.origin
+
+    @cached_property
+    def _is_flat(self) -> bool:
+        groups, origin = [group for _, _, group in self.groups()], self.find_origin()
+        if self.satellites or any(one.over or getattr(one, "region", None) for one in groups):
+            return False
+        return not origin or all(origin.is_near(*fix) for one in groups for fix in one.fixes())
+
+    def globe(self) -> Globe | None:
+        """None where the ground counts as flat. Without an origin, that lies at 0°, 0°."""
+        if self._is_flat:
+            return None
+        origin = self.find_origin() or Origin(latitude=0, longitude=0)
+        is_sphere = {group.orbits.type for group in self.satellites.values()} == {"walker"}
+        return Globe(origin.latitude, origin.longitude, is_sphere)
+
+    @cached_property
+    def member_names(self) -> dict[str, list[str]]:
+        """In the groups whose members a file names."""
+        given = {name: group.given_names() for _, name, group in self.groups()}
+        return kept_names(given, list(given))
 
     def classes_of(self, group: Group) -> list[str]:
         """The task classes that a group can create."""

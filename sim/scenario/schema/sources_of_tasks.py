@@ -33,8 +33,9 @@ def check_traffic(settings: Settings, section: str, name: str, group: Group) -> 
             for _, other, reader in settings.source_groups()
             if isinstance(reader.arrivals, TraceArrivals) and reader.arrivals.file == arrivals.file
         }
+        aliases = [settings.member_names.get(reader, []) for reader in readers]
         own = readers.pop(name)
-        arrivals.check(own, list(settings.tasks), list(chain(*readers.values())))
+        arrivals.check(own, list(settings.tasks), list(chain(*readers.values(), *aliases)))
         with below(*here, "arrivals"):
             _check_trace(settings, group, arrivals)
     named = isinstance(arrivals, TraceArrivals) and arrivals.names_tasks

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,13 @@ import pyarrow as pa
 
 from sim.core.clock import LAST
 from sim.core.step import to_ns
-from sim.physics.orbit import Constellation, look
-from sim.scenario.schema.settings import Settings
+from sim.physics.orbit import look
+from sim.world.measure.atlas import Atlas
+from sim.world.network.geometry import positions_of
 from sim.world.network.network import Network
+from sim.world.network.sight import Sites
+from sim.world.nodes.node import Node
+from sim.world.roster import Roster
 
 _SAMPLES = 120
 _TRACKS = pa.schema(
@@ -31,57 +37,58 @@ _TRACKS = pa.schema(
 class Snapshots:
     """Looks at the network without changing it."""
 
-    def __init__(
-        self, settings: Settings, network: Network, constellations: dict[str, Constellation]
-    ) -> None:
-        self._constellations = constellations
-        self._settings = settings
-        self._network = network
+    def __init__(self, roster: Roster, network: Network) -> None:
+        self._skies, self._network = roster.skies, network
+        self._settings = settings = roster.settings
+        self._atlas = Atlas(roster, network)
         self._rows: list[tuple[Any, ...]] = []
         self._times = np.unique(np.linspace(0, to_ns(settings.duration), _SAMPLES + 1).astype(int))
-        if settings.can_fail or settings.models_energy or any(n.track for n in network.nodes):
+        # Satellites are many, and only their batteries are drawn from here.
+        self._nodes = [n for n in network.nodes if n.kind != "satellite" or n.spec.battery]
+        if settings.can_fail or settings.models_energy or any(n.track for n in self._nodes):
             for time in self._times.tolist():
                 network.clock.at(time, LAST, self._sample)
 
     def _sample(self) -> None:
         time_s = self._network.clock.now_s
-        for node in self._network.nodes:
-            if node.kind != "satellite":
-                serving = node.serving
-                state = serving and serving.name, node.up, node.energy_j if node.meter else None
-                battery_j = node.battery_j if node.battery_j < math.inf else None
-                self._rows.append((time_s, node.name, *node.position, *state, battery_j))
+        for node in self._nodes:
+            serving = node.serving
+            state = serving and serving.name, node.up, node.energy_j if node.meter else None
+            battery_j = node.battery_j if node.battery_j < math.inf else None
+            self._rows.append((time_s, node.name, *node.position, *state, battery_j))
 
     def tables(self) -> dict[str, pa.Table]:
-        tables = {"passes": self._passes()}
+        tables = {"passes": self._passes(), **self._atlas.tables()}
         if self._rows:
             tables["tracks"] = pa.table(list(map(list, zip(*self._rows, strict=True))), _TRACKS)
         return {name: table for name, table in tables.items() if table}
 
+    def _watchers(self, group: str) -> Iterator[tuple[Node, float]]:
+        """The nodes that reach a group of satellites, and the lowest elevation that will do."""
+        for node in self._network.nodes:
+            for link in self._settings.links.values():
+                if node.kind != "satellite" and {group, node.group} == set(link.between):
+                    yield node, link.min_elevation
+            if node.kind == "terminal" and self._settings.satellites[group].direct:
+                yield node, self._settings.satellites[group].min_elevation
+
     def _passes(self) -> pa.Table | None:
-        """Each constellation as the first node that links to it sees it."""
-        rows = []
-        for name, constellation in self._constellations.items():
-            watchers = (
-                (server, link)
-                for server in self._network.nodes
-                for link in self._settings.links.values()
-                if server.kind != "satellite" and {name, server.group} == set(link.between)
-            )
-            watcher, link = next(watchers, (None, None))
-            for time_s in (self._times / 1e9).tolist():
-                if watcher is None or link is None:
-                    break
-                _, (elevations,) = look(
-                    [watcher.position_at(time_s)], constellation.positions(time_s)
-                )
-                rows += [
-                    {
-                        "time_s": time_s,
-                        "satellite": f"{name}-{member}",
-                        "elevation_deg": float(elevations[member]),
-                        "min_elevation_deg": link.min_elevation,
-                    }
-                    for member in np.flatnonzero(elevations > 0)
-                ]
+        """Each constellation as the first node that reaches it sees it."""
+        rows, globe = [], self._network.globe
+        for name, sky in self._skies.items():
+            members = self._network.members(name)
+            for watcher, least_deg in islice(self._watchers(name), 1):
+                assert globe
+                for time_s in (self._times / 1e9).tolist():
+                    site = Sites.at(globe, positions_of([watcher], time_s))
+                    _, elevations = look(site.points, site.zeniths, sky.positions(time_s))
+                    rows += [
+                        {
+                            "time_s": time_s,
+                            "satellite": members[member].name,
+                            "elevation_deg": float(elevations[member]),
+                            "min_elevation_deg": least_deg,
+                        }
+                        for member in np.flatnonzero(elevations > 0)
+                    ]
         return pa.Table.from_pylist(rows) if rows else None

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.core.clock import REFRESH
 from sim.core.step import NEVER, to_ns
@@ -14,6 +15,7 @@ from sim.policy.builtin import BUILTIN
 from sim.policy.protocols import Association
 from sim.policy.views import AssociationView
 from sim.scenario.schema.consistency import places
+from sim.world.network.footprints import Footprints
 from sim.world.network.geometry import (
     Floats,
     Indices,
@@ -22,6 +24,7 @@ from sim.world.network.geometry import (
     squared_ground_distances,
 )
 from sim.world.network.network import Network
+from sim.world.network.sight import cell_distances
 from sim.world.nodes.node import Node
 from sim.world.policy import Policy
 from sim.world.roster import Roster
@@ -32,19 +35,24 @@ _LEAD = 100  # Updates before the next task, in which hysteresis can settle.
 
 
 class Coverage:
-    """A terminal has a link to one UAV, and to every direct server in range."""
+    """A terminal has a link to one UAV, to every direct server in range, and to one satellite."""
 
     def __init__(self, roster: Roster, network: Network) -> None:
         self._settings = settings = roster.settings
         self.has_slept = False
         self._network, self._clock = network, network.clock
         self._terminals, self._uavs = network.terminals, network.uavs
-        self._direct = [node for node in network.servers if node.cell and node.kind != "uav"]
+        self._direct = [node for node in network.servers if node.cell and node.kind == "server"]
+        is_direct = any(group.direct for group in settings.satellites.values())
+        self._footprints = Footprints(roster, network) if is_direct else None
+        self._has_cells = bool(self._terminals and (self._uavs or self._direct or is_direct))
+        self._overhead = np.full(len(self._terminals), -1)
         self._assigned = np.full(len(self._terminals), -1)
         self._nearest = np.full(len(self._terminals), -1)
         self._in_range = np.zeros((len(self._terminals), len(self._direct)), bool)
         self._is_pending = self._has_results = False
-        self._interval, self._due = to_ns(settings.refresh.handover or settings.refresh.links), 0
+        usual_s = settings.refresh.links if self._uavs or self._direct else settings.refresh.routes
+        self._interval, self._due = to_ns(settings.refresh.handover or usual_s), 0
         self._next_task: Callable[[], int] | None = None
         room = (places(settings, settings.uavs[uav.group]) for uav in self._uavs)
         self._places = np.array([min(each, len(self._terminals)) for each in room], np.int64)
@@ -54,16 +62,17 @@ class Coverage:
         for name, group in settings.terminals.items():
             rows = self._batches.setdefault(roster.of_group("association", group.policies), [])
             rows += [terminal.index for terminal in network.members(name)]
-        for terminal in self._terminals if self._uavs or self._direct else ():
+        for terminal in self._terminals if self._has_cells else ():
             terminal.uplink.mark_gap(True)
         self.update()
 
     def follow_motion(self, next_task: Callable[[], int] | None) -> None:
         """Update at each interval. `next_task` says when one can next be affected, if it can."""
         settings, servers = self._settings, (*self._uavs, *self._direct)
-        if not (self._terminals and any(node.track for node in (*self._terminals, *servers))):
+        moves = self._footprints or any(node.track for node in (*self._terminals, *servers))
+        if not (self._has_cells and moves):
             return
-        has_choice = max(len(self._uavs), len(self._direct)) > 1
+        has_choice = max(len(self._uavs), len(self._direct)) > 1 or bool(self._network.globe)
         has_choice |= any(policy.name not in BUILTIN["association"] for policy in self._batches)
         if has_choice or any(server.range_m < math.inf for server in servers):
             self._has_results = any(task.result for task in settings.tasks.values())
@@ -106,9 +115,10 @@ class Coverage:
         self._network.forwarder.review_soon()
 
     def update(self) -> None:
-        if not (self._terminals and (self._uavs or self._direct)):
+        if not self._has_cells:
             return
-        here = positions_of(self._terminals, self._clock.now_s)[:, None]
+        has_low = self._uavs or self._direct
+        here = positions_of(self._terminals if has_low else [], self._clock.now_s)[:, None]
         assigned, nearest, in_range = self._assigned, self._nearest, self._in_range
         if self._uavs:
             assigned = self._associate(self._distances(here, self._uavs))
@@ -119,6 +129,9 @@ class Coverage:
         changed = assigned != self._assigned
         if self._direct:
             changed |= (nearest != self._nearest) | (in_range != self._in_range).any(axis=1)
+        if self._footprints:
+            before, self._overhead = self._overhead, self._footprints.assign(self._overhead)
+            changed |= self._overhead != before
         self._assigned, self._nearest, self._in_range = assigned, nearest, in_range
         rows = np.flatnonzero(changed)
         for row, uav, direct in np.column_stack([rows, assigned[rows], nearest[rows]]).tolist():
@@ -126,23 +139,20 @@ class Coverage:
             if direct >= 0:
                 servers.append(self._direct[direct])
                 servers += [self._direct[column] for column in np.flatnonzero(in_range[row])]
+            if self._footprints and (overhead := self._overhead.item(row)) >= 0:
+                servers.append(self._network.nodes[overhead])
             self._network.attach(self._terminals[row], servers)
         if self._has_results:  # A downlink may have come or gone.
             self._network.forwarder.review_soon()
 
     def _distances(self, here: Floats, servers: list[Node]) -> Floats:
         there = positions_of(servers, self._clock.now_s)
-        there = np.asfortranarray(there)
-        ranges_m = np.array([server.range_m for server in servers])
-        distances_m = np.empty((len(here), len(there)))
-        is_far = np.zeros(distances_m.shape, bool) if np.isfinite(ranges_m).any() else None
-        step = max(_AT_ONCE // len(there), 1)
-        for first in range(0, len(here), step):
-            part = slice(first, first + step)
-            ground_squared = squared_ground_distances(here[part], there)
-            distances_m[part] = distances(here[part], there, ground_squared)
-            if is_far is not None:
-                is_far[part] = ground_squared > ranges_m**2
+        ranges_m, globe = np.array([server.range_m for server in servers]), self._network.globe
+        distances_m, is_far = (
+            cell_distances(globe, here[:, 0], there, ranges_m)
+            if globe
+            else _flat_distances(here, np.asfortranarray(there), ranges_m)
+        )
         for ours, theirs in self._network.joined_groups:
             if ours in self._settings.terminals:
                 rows = [terminal.index for terminal in self._network.members(ours)]
@@ -175,6 +185,22 @@ class Coverage:
             if (room < 0).any():
                 raise policy.error(f"gave {self._uavs[room.argmin()].name} too many terminals")
         return assigned
+
+
+def _flat_distances(
+    here: Floats, there: Floats, ranges_m: Floats
+) -> tuple[Floats, NDArray[np.bool_] | None]:
+    """And which are out of range, if any can be."""
+    distances_m = np.empty((len(here), len(there)))
+    is_far = np.zeros(distances_m.shape, bool) if np.isfinite(ranges_m).any() else None
+    step = max(_AT_ONCE // len(there), 1)
+    for first in range(0, len(here), step):
+        part = slice(first, first + step)
+        ground_squared = squared_ground_distances(here[part], there)
+        distances_m[part] = distances(here[part], there, ground_squared)
+        if is_far is not None:
+            is_far[part] = ground_squared > ranges_m**2
+    return distances_m, is_far
 
 
 def _checked(policy: Policy[Association], view: AssociationView, columns: Indices) -> Indices:

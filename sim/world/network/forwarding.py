@@ -12,6 +12,9 @@ from sim.world.network.radios import Radio, TurningRadio
 from sim.world.network.transfer import Transfer, transfer_of
 
 if TYPE_CHECKING:
+    from sim.world.network.contacts import Contacts
+    from sim.world.network.hops import Steering
+    from sim.world.network.links import Link
     from sim.world.network.network import Network
     from sim.world.nodes.node import Node
 
@@ -23,6 +26,8 @@ class Forwarder:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._clock = network.clock
+        self.contacts: Contacts | None = None
+        self.steering: Steering | None = None
         self._busy: dict[Radio, None] = {}
         # For each node at which transfers wait: one of each wish, and its prospects then.
         self._waiting: dict[Node, dict[object, tuple[Transfer, object]]] = {}
@@ -33,7 +38,9 @@ class Forwarder:
         """Queue a step on its next link, or hold it at its node until there is a route."""
         node, router = transfer.at, self._network.router
         self._keep_ticking()
-        link = router.next_link(node, transfer.target)
+        link, transfer.hop = router.next_link(node, transfer.target), None
+        if link is None or self.steering is not None:
+            link = self._detour(step, transfer, link)
         if link is None:
             self._hold(step, transfer)
             return
@@ -41,9 +48,26 @@ class Forwarder:
         if radio is node.radio:
             transfer.via = link.receiver
         elif isinstance(radio, TurningRadio):
-            radio.targets.add(transfer.target)
+            radio.expect(transfer)
         self._busy[radio] = None
         transfer.board(step, radio)
+
+    def _detour(self, step: Step, transfer: Transfer, quickest: Link | None) -> Link | None:
+        node, link = transfer.at, quickest
+        if link is None and (carrier := self._carrier(transfer)) is not None:
+            link = self._network.router.next_link(node, carrier)
+        if self.steering is not None and not node.is_edge:
+            link = self.steering.link_for(step, transfer, link)
+        if link is not None:
+            transfer.hop = link.receiver
+        return link
+
+    def _carrier(self, transfer: Transfer) -> Node | None:
+        if self.contacts is None or transfer.at.is_edge:
+            return None
+        self._network.router.current()
+        carrier: Node | None = self.contacts.carrier(transfer.at, transfer.goal())
+        return carrier
 
     def _hold(self, step: Step, transfer: Transfer) -> None:
         node = transfer.at
@@ -96,7 +120,12 @@ class Forwarder:
     def _may_go_on(self, node: Node) -> bool:
         if node.held is None or not node.held.queue_length:
             return True
-        return any(one.prospects() != then for one, then in self._waiting[node].values())
+        if self.steering is not None and self._network.router.links_from(node):
+            return True  # Its policy may have changed its mind.
+        return any(
+            one.prospects() != then or self._carrier(one) is not None
+            for one, then in self._waiting[node].values()
+        )
 
     def _stranded_at(self, radio: Radio) -> list[Step]:
         station, router, link = radio.station, self._network.router, radio.link

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.physics.orbit import clear_of_earth, look
 from sim.world.nodes.node import Node, coordinates
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
-_MOST_AT_ONCE = 1_000_000  # Pairs, so that memory grows with the links and not with the pairs.
+MOST_AT_ONCE = 1_000_000  # Pairs, so that memory grows with the links and not with the pairs.
 
 
 def positions_of(nodes: list[Node], time_s: float) -> Floats:
@@ -37,30 +36,23 @@ def distances(rows: Floats, columns: Floats, ground_squared: Floats) -> Floats:
     return np.sqrt(up, out=up)
 
 
-def pairs_in_reach(
-    here: Floats, there: Floats, orbits: int, range_m: float | None, min_elevation_deg: float
-) -> tuple[Indices, Indices, Floats]:
-    """Rows of `here`, rows of `there` and their distances. Within one group, each pair once.
+def lengths_between(starts: Floats, ends: Floats) -> Floats:
+    return distances(starts, ends, squared_ground_distances(starts, ends))
 
-    `orbits` is how many of the two are satellites. If only one is, it is `there`.
-    """
-    found = []
-    if range_m and orbits != 1 and len(here) * len(there) > _MOST_AT_ONCE:
-        found.append(_measured(here, there, *_near(here, there, range_m), orbits))
-    else:
-        step = max(_MOST_AT_ONCE // len(there), 1)
-        for first in range(0, len(here), step):
-            part = here[first : first + step]
-            if orbits == 1:
-                lengths_m, elevations = look(part, there)
-                rows, columns = np.nonzero(elevations >= min_elevation_deg)
-                found.append((first + rows, columns, lengths_m[rows, columns]))
-            else:
-                rows, columns = np.divmod(np.arange(len(part) * len(there)), len(there))
-                found.append(_measured(here, there, first + rows, columns, orbits))
-    rows, columns, lengths_m = map(np.concatenate, zip(*found, strict=True))
-    kept = lengths_m <= (range_m or math.inf)
-    return rows[kept], columns[kept], lengths_m[kept]
+
+def candidate_pairs(
+    here: Floats, there: Floats, range_m: float | None
+) -> Iterator[tuple[Indices, Indices]]:
+    """Rows of `here` and of `there` that may be in range, in batches. In one group, each once."""
+    if range_m and len(here) * len(there) > MOST_AT_ONCE:
+        yield _near(here, there, range_m)
+        return
+    step = max(MOST_AT_ONCE // len(there), 1)
+    for first in range(0, len(here), step):
+        last = min(first + step, len(here))
+        rows, columns = np.divmod(np.arange(first * len(there), last * len(there)), len(there))
+        kept = rows < columns if here is there else slice(None)
+        yield rows[kept], columns[kept]
 
 
 def _near(here: Floats, there: Floats, range_m: float) -> tuple[Indices, Indices]:
@@ -71,14 +63,3 @@ def _near(here: Floats, there: Floats, range_m: float) -> tuple[Indices, Indices
         return tuple(tree.query_pairs(reach_m, output_type="ndarray").T)
     pairs = tree.sparse_distance_matrix(KDTree(there), reach_m, output_type="ndarray")
     return pairs["i"], pairs["j"]
-
-
-def _measured(
-    here: Floats, there: Floats, rows: Indices, columns: Indices, orbits: int
-) -> tuple[Indices, Indices, Floats]:
-    if here is there:
-        rows, columns = rows[rows < columns], columns[rows < columns]
-    starts, ends = here[rows], there[columns]
-    lengths_m = distances(starts, ends, squared_ground_distances(starts, ends))
-    kept = clear_of_earth(starts, ends) if orbits else slice(None)
-    return rows[kept], columns[kept], lengths_m[kept]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, final
 
@@ -212,8 +211,7 @@ class Uplink(CellLink):
     def _path_gain_at(self, time_s: float) -> float:
         shared, terminal = self._shared, self.terminal
         here, there = terminal.position_at(time_s), self.receiver.position_at(time_s)
-        range_m = math.inf if self.is_probe else self.receiver.range_m
-        if range_m < math.inf and math.hypot(here[0] - there[0], here[1] - there[1]) > range_m:
+        if not (self.is_probe or self.receiver.covers(here, there)):
             return 0.0
         gain = shared.path_gain(here, there) * self.cell.antenna_gain
         if shared.trace is not None:

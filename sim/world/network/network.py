@@ -17,6 +17,7 @@ from sim.world.network.links import Uplink
 from sim.world.network.routing import SERVERS, Router
 
 if TYPE_CHECKING:
+    from sim.physics.globe import Globe
     from sim.world.network.medium import Cell, Medium
     from sim.world.nodes.node import Node
 
@@ -27,6 +28,7 @@ class Network:
         self.clock = clock
         self.nodes = nodes
         self.medium = medium
+        self.globe: Globe | None = None  # Without one, the ground is flat.
         self.terminals = [node for node in nodes if node.radio is not None]
         self.servers = [node for node in nodes if node.radio is None]
         self.uavs = [node for node in self.servers if node.kind == "uav"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, final
 
 from sim.core.ledger import Ledger
 from sim.core.station import Station, Watcher
-from sim.world.network.transfer import transfer_of
+from sim.world.network.transfer import Transfer, transfer_of
 
 if TYPE_CHECKING:
     from sim.core.step import Step
@@ -63,19 +63,29 @@ class TurningRadio(Radio):
 
     def __init__(self, node: Node, name: str, rules: QueueRules, power_w: float) -> None:
         super().__init__(node, name, rules, power_w)
-        self.targets: set[Node] = set()  # Those of its steps, and perhaps of some that have left.
+        # Where its steps are bound, and perhaps some that have left: a node, and whether next.
+        self._aims: set[tuple[Node, bool]] = set()
+
+    def expect(self, transfer: Transfer) -> None:
+        self._aims.add(_aim(transfer))
 
     def link_for(self, step: Step) -> Link | None:
-        return self._next_link(transfer_of(step).target) or self.link
+        return self._next_link(_aim(transfer_of(step))) or self.link
 
-    def _next_link(self, target: Node) -> Link | None:
-        link = self.node.network.router.next_link(self.node, target)
+    def _next_link(self, aim: tuple[Node, bool]) -> Link | None:
+        (node, is_next), router = aim, self.node.network.router
+        link = router.link_to(self.node, node) if is_next else router.next_link(self.node, node)
         return link if link is not None and self.link and link.band is self.link.band else None
 
     def reaches_all_its_targets(self) -> bool:
-        if not all(self._next_link(target) is not None for target in self.targets):
-            self.targets = {transfer_of(step).target for step in self.station.waiting}
-        return all(self._next_link(target) is not None for target in self.targets)
+        if not all(self._next_link(aim) is not None for aim in self._aims):
+            self._aims = {_aim(transfer_of(step)) for step in self.station.waiting}
+            return all(self._next_link(aim) is not None for aim in self._aims)
+        return True
+
+
+def _aim(transfer: Transfer) -> tuple[Node, bool]:
+    return transfer.hop or transfer.target, transfer.hop is not None
 
 
 @final

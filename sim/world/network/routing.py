@@ -9,6 +9,7 @@ from sim.core.step import NEVER
 from sim.world.network.links import Downlink, Link, Uplink
 from sim.world.network.medium import Dedicated
 from sim.world.network.radios import Radio, TurningRadio
+from sim.world.network.transfer import delay_on
 
 if TYPE_CHECKING:
     from sim.core.station import Station
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SERVERS: Final = ""
 """In place of a group's name: all the nodes that compute for others."""
 _FEW_SERVERS: Final = 16
+_A_DOWNLINK_S: Final = 1e-9  # So that a terminal is nearer to itself than its cell is.
 
 
 @final
@@ -53,6 +55,7 @@ class Router:
         self._nodes = network.nodes
         self._valid_until = 0
         self._toward: dict[Node, list[int]] = {}
+        self._times_to: dict[Node, list[float]] = {}
         self._from: dict[Node, list[int]] = {}
         self._nearest: dict[str, list[int]] = {}
         self._nearest_other: dict[int, Node | None] = {}
@@ -67,13 +70,13 @@ class Router:
         self._valid_until = 0
         self._network.forwarder.review_soon()
 
-    def _current(self) -> Topology | None:
+    def current(self) -> Topology | None:
         now = int(self._network.clock.now)
         if now >= self._valid_until and self.topology is not None:
             start = now - now % self.step
             self._valid_until = start + self.step
             self._toward, self._from, self._nearest, self._nearest_other = {}, {}, {}, {}
-            self._routes, self._expected = {}, {}
+            self._routes, self._expected, self._times_to = {}, {}, {}
             self.topology.refresh(start / 1e9)
         return self.topology
 
@@ -86,6 +89,11 @@ class Router:
         """The first link of the quickest route."""
         if node.is_edge:
             return node.link_toward(target)
+        topology = self.current()
+        if topology is not None and not target.is_edge:  # The rest of the route is not needed.
+            ahead = self._tree_toward(topology, target)[node.number]
+            if ahead >= 0:
+                return self._link(node, self._nodes[ahead])
         return self.route(node, target).link
 
     def route(self, node: Node, target: Node) -> Route:
@@ -111,7 +119,7 @@ class Router:
         return NO_ROUTE if link is None else self._before(link, self.route(link.receiver, target))
 
     def _by_tree(self, node: Node, target: Node) -> Route:
-        topology = self._current()
+        topology = self.current()
         if topology is None:
             return NO_ROUTE
         route = self._routes.get(self._pair(node, target))
@@ -125,7 +133,7 @@ class Router:
 
     def expected(self, node: Node, server: Node) -> Route:
         """As `route`, but for ties. Among many servers, one search from the node serves all."""
-        topology = self._current()
+        topology = self.current()
         if topology is None or node is server or len(self._network.computers) <= _FEW_SERVERS:
             return self.route(node, server)
         route = self._expected.get(self._pair(node, server))
@@ -138,7 +146,7 @@ class Router:
         return route
 
     def connects(self, node: Node, server: Node) -> bool:
-        topology = self._current()
+        topology = self.current()
         if topology is None or node is server:
             return node is server
         if len(self._network.computers) <= _FEW_SERVERS:
@@ -154,7 +162,7 @@ class Router:
             node = node.serving
         if not node.down and (node.group == group or (group == SERVERS and node.serves)):
             return node
-        topology = self._current()
+        topology = self.current()
         if topology is None:
             return None
         if group not in self._nearest:
@@ -168,11 +176,20 @@ class Router:
             return found
         if topology is None:
             return None
-        self._current()
+        self.current()
         if (pair := self._pair(node, but)) not in self._nearest_other:
             others = [server for server in self._network.computers if server is not but]
             self._nearest_other[pair] = topology.nearest_to(node, others)
         return self._nearest_other[pair]
+
+    def time_to(self, node: Node, target: Node) -> float:
+        """The length of the quickest route, as routes are compared, up to a terminal's cell."""
+        topology, end = self.current(), target.serving if target.is_edge else target
+        if node is target or topology is None or end is None:
+            return 0.0 if node is target else math.inf
+        if end not in self._times_to:
+            self._times_to[end] = topology.times_to(end)
+        return self._times_to[end][node.number] + (0.0 if end is target else _A_DOWNLINK_S)
 
     def _tree_toward(self, topology: Topology, target: Node) -> list[int]:
         if target not in self._toward:
@@ -195,7 +212,7 @@ class Router:
     def _before(self, link: Link, rest: Route) -> Route:
         rate_bps = link.expected_rate_bps()
         per_bit = 1 / rate_bps if rate_bps else math.inf
-        route = Route(per_bit + rest.seconds_per_bit, max(link.delay_s, 0.0) + rest.delay_s)
+        route = Route(per_bit + rest.seconds_per_bit, max(delay_on(link), 0.0) + rest.delay_s)
         route.link, route.rest = link, rest
         route.hops = [self.radio_for(link).station, *rest.hops]
         return route
@@ -207,7 +224,7 @@ class Router:
 
     def _link(self, sender: Node, receiver: Node) -> Link:
         assert self.topology is not None
-        entry, rate_bps, delay_s = self.topology.edge(sender, receiver)
+        entry, rate_bps, delay_s = self.topology.edges.between(sender.number, receiver.number)
         if entry < 0:
             return sender.links.get(receiver) or self._downlink(sender, receiver)
         link = self._links.get(self._pair(sender, receiver))
@@ -218,13 +235,24 @@ class Router:
         link.own_rate_bps, link.delay_s = rate_bps, delay_s
         return link
 
+    def links_from(self, node: Node) -> list[Link]:
+        topology = self.current()
+        numbers: list[int] = [] if topology is None else topology.edges.neighbours(node.number)
+        return [self._link(node, self._nodes[number]) for number in numbers]
+
+    def link_to(self, node: Node, neighbour: Node) -> Link | None:
+        topology = self.current()
+        if topology is None or not topology.edges.between(node.number, neighbour.number)[1]:
+            return None
+        return self._link(node, neighbour)
+
     def retune(self, link: Link) -> bool:
         """Bring a link that is in use up to date. Returns whether it still exists."""
         if isinstance(link, Downlink):
             return self._covers(link.sender, link.receiver)
-        topology = self._current()
+        topology = self.current()
         assert topology is not None
-        _, rate_bps, delay_s = topology.edge(link.sender, link.receiver)
+        _, rate_bps, delay_s = topology.edges.between(link.sender.number, link.receiver.number)
         if rate_bps:
             link.own_rate_bps, link.delay_s = rate_bps, delay_s
         return rate_bps > 0
@@ -236,8 +264,7 @@ class Router:
             return True
         if not self._network.may_share_cell(terminal, node):
             return False
-        (x, y, _), (other_x, other_y, _) = node.position, terminal.position
-        return math.hypot(x - other_x, y - other_y) <= node.range_m
+        return node.covers(terminal.position, node.position)
 
     def _downlink(self, server: Node, terminal: Node) -> Downlink:
         link, cell = self._downlinks.get(self._pair(server, terminal)), server.cell
@@ -250,25 +277,25 @@ class Router:
 
     def radio_for(self, link: Link) -> Radio:
         """Of the radios that could send on it, the one with the shortest queue."""
-        sender, band = link.sender, link.band
         if isinstance(link, Uplink):
-            assert sender.radio is not None
-            return sender.radio
-        count = 0
-        if isinstance(band, Dedicated):
-            skyward = link.receiver.kind == "satellite" and sender.kind != "satellite"
-            count = int(skyward) if band.radios is None else band.radios
-        key: object = (sender, band) if count else link
+            assert link.sender.radio is not None
+            return link.sender.radio
+        count = _turning_radios(link)
+        key: object = (link.sender, link.band) if count else link
         radios = self._radios.get(key)
         if radios is None:
             radios = self._radios[key] = [self._new_radio(link, count) for _ in range(count or 1)]
-        best = radios[0]
-        for radio in radios:
-            if _length(radio.station) < _length(best.station):
-                best = radio
+        best = _least_busy(radios)
         if not best.station.in_service:
             best.link = link
         return best
+
+    def station_for(self, link: Link) -> Station | None:
+        """That radio's queue, if it has come into use."""
+        if isinstance(link, Uplink):
+            return link.sender.uplink
+        radios = self._radios.get((link.sender, link.band) if _turning_radios(link) else link)
+        return None if radios is None else _least_busy(radios).station
 
     def _new_radio(self, link: Link, turns: int) -> Radio:
         sender, band = link.sender, link.band
@@ -284,6 +311,24 @@ class Router:
             sender.meter.watch(radio.station, radio)
         self._network.adopt(sender, radio.name, radio.station)
         return radio
+
+
+def _turning_radios(link: Link) -> int:
+    """How many the sender has on this band, or 0 if it has a radio for each neighbour."""
+    band = link.band
+    if not isinstance(band, Dedicated):
+        return 0
+    if band.radios is not None:
+        return band.radios
+    return int(link.receiver.is_in_orbit and not link.sender.is_in_orbit)
+
+
+def _least_busy(radios: list[Radio]) -> Radio:
+    best = radios[0]
+    for radio in radios:
+        if _length(radio.station) < _length(best.station):
+            best = radio
+    return best
 
 
 def _length(station: Station) -> int:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, cast
 
 from sim.core.plan import LINK, Op
+from sim.physics.orbit import LIGHT_SPEED
+from sim.world.network.medium import Dedicated
 
 if TYPE_CHECKING:
     from mypy_extensions import i64
 
     from sim.core.station import Station
     from sim.core.step import Fork, Step
+    from sim.world.network.links import Link
     from sim.world.network.radios import Radio
     from sim.world.nodes.node import Node
 
@@ -50,6 +54,8 @@ class Transfer(Op):
         self.at = send.origin  # Where it is or, between two nodes, where it is bound.
         self.target = send.target
         self.via: Node | None = send.target  # The cell to send to, if its terminal is in it.
+        self.hop: Node | None = None  # The next node, where that is not by the quickest route.
+        self.hops = 0
         self.radio: Radio | None = None
         self.counted_at: Station | None = None  # The radio whose link vanished under it.
         self._is_for_a_cell = False  # Whether its latest link was an uplink.
@@ -82,9 +88,10 @@ class Transfer(Op):
             link = radio.link or radio.node.link_toward(None)  # A fixed uplink is never connected.
             assert link is not None
             self.sender, self.at = self.at, link.receiver
+            self.hops += 1
             self._is_for_a_cell = radio is radio.node.radio
-            if link.delay_s >= 0:
-                self.at.network.in_flight.accept(step, link.delay_s, 0.0, now)
+            if (delay_s := delay_on(link)) >= 0:
+                self.at.network.in_flight.accept(step, delay_s, 0.0, now)
                 return
         if self._is_for_a_cell:
             self.received(step)
@@ -115,6 +122,10 @@ class Transfer(Op):
         """While they wait for a route, transfers with equal wishes can go on at the same time."""
         return self.send.group or self.target
 
+    def goal(self) -> tuple[Node | str, Node | None]:
+        """The node or group to get it to when there is no route, and a member that will not do."""
+        return self.send.group or self.target, None
+
     def prospects(self) -> object:
         """What must change before it can go on from where it waits."""
         router = self.at.network.router
@@ -132,6 +143,17 @@ class Transfer(Op):
             self.counted_at.tally.offered -= self.work
         self._unbook_hops(step)
         super().abandon(step, fork)
+
+
+def delay_on(link: Link) -> float:
+    """With the way to or from a satellite's cell, which is too long to count as none."""
+    sender, receiver = link.sender, link.receiver
+    if isinstance(link.band, Dedicated) or not (sender.is_in_orbit or receiver.is_in_orbit):
+        return link.delay_s
+    globe = sender.network.globe
+    assert globe is not None
+    level_m, rise_m = globe.sight(sender.position, receiver.position)
+    return max(link.delay_s, 0.0) + math.hypot(level_m, rise_m) / float(LIGHT_SPEED)
 
 
 def transfer_of(step: Step) -> Transfer:

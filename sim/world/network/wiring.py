@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from sim.core.clock import Clock
 from sim.core.step import to_ns
-from sim.physics.orbit import Constellation
 from sim.scenario.schema.cells import sets_subchannel
 from sim.scenario.schema.consistency import subchannels
 from sim.scenario.schema.nodes import AccessGroup
@@ -16,12 +15,11 @@ from sim.world.nodes.node import Node
 from sim.world.roster import Roster
 
 
-def make_network(
-    roster: Roster, clock: Clock, nodes: list[Node], constellations: dict[str, Constellation]
-) -> Network:
+def make_network(roster: Roster, clock: Clock, nodes: list[Node]) -> Network:
     settings, radio = roster.settings, roster.settings.radio
     medium = Medium(clock, propagation_of(roster, any(node.track for node in nodes)))
     network = Network(clock, nodes, medium)
+    network.globe = roster.globe
     network.interruption = to_ns(radio.handover.interruption)
     network.transfer_rule = radio.handover.transfer
     bands: dict[str, list[Cell]] = {}
@@ -45,8 +43,8 @@ def make_network(
     if settings.links or passable:
         from sim.world.network.topology import Topology  # Only then is SciPy's import paid for.
 
-        router.topology = Topology(roster, network, constellations)
-        moves = constellations or any(node.track for node in nodes if not node.is_edge)
+        router.topology = Topology(roster, network)
+        moves = roster.skies or any(node.track for node in nodes if not node.is_edge)
         if moves or (passable and (medium.propagation.steps or radio.is_coupled)):
             router.step = to_ns(settings.refresh.routes)
     return network

@@ -12,11 +12,14 @@ from sim.core.clock import Clock
 from sim.inputs.drawn import Distribution
 from sim.inputs.model import PluginChoice
 from sim.physics.motion import Track, through
+from sim.physics.orbit import Orbiting
 from sim.policy.protocols import MobilityModel
-from sim.scenario.schema.mobility import Origin, Start
-from sim.scenario.schema.nodes import Group, PlacedGroup, TerminalGroup
+from sim.scenario.schema.mobility import Origin, Start, in_metres
+from sim.scenario.schema.nodes import Group, PlacedGroup, Room, TerminalGroup
+from sim.world.network.guidance import is_asked
 from sim.world.network.radios import UplinkRadio
 from sim.world.nodes.node import Node
+from sim.world.nodes.scattering import anywhere, scatter
 from sim.world.policy import Policy
 from sim.world.roster import Roster
 from sim.world.schedulers import QueueRules
@@ -31,15 +34,26 @@ def make_nodes(roster: Roster, clock: Clock) -> list[Node]:
     }
     origin = settings.find_origin()
     specs = {name: spec for _, name, spec in settings.groups() if isinstance(spec, PlacedGroup)}
+    for name, names in settings.member_names.items():
+        for node, given in zip(groups[name], names, strict=True):
+            node.name = given
+    for name, sky in roster.skies.items():
+        assert roster.globe
+        for node in groups[name]:
+            node.track = Orbiting(sky, node.member, roster.globe)
+            node.start = node.position_at(0.0)
+            node.min_elevation_deg = settings.satellites[name].min_elevation
     scattered = [name for name in specs if name in settings.terminals or specs[name].arrivals]
+    for name, spec in specs.items():
+        if not spec.positions and (name in scattered or spec.is_scattered):
+            scatter(roster, groups[name], spec, roster.globe or origin)
     for name in scattered:
-        for node in groups[name] if not specs[name].positions else ():
-            node.start = (*_anywhere(roster, node), 0.0)
         _place(roster, groups[name], specs[name], origin)
     users = [node for name in scattered for node in groups[name]]
     for section in (settings.uavs, settings.servers):
         others = [name for name in section if name not in scattered]
-        _cover(roster, [n for o in others if not specs[o].positions for n in groups[o]], users)
+        unplaced = [o for o in others if not (specs[o].positions or specs[o].is_scattered)]
+        _cover(roster, [node for name in unplaced for node in groups[name]], users)
         for name in others:
             _place(roster, groups[name], specs[name], origin)
     return [node for members in groups.values() for node in members]
@@ -50,10 +64,15 @@ def make_group(
 ) -> list[Node]:
     """Each section of a scenario is a preset of what its nodes are given."""
     settings, is_terminal = roster.settings, isinstance(spec, TerminalGroup)
+    places = None if isinstance(spec.capacity, Room) else spec.capacity
     computing, sending = (
-        QueueRules(roster.scheduler(at, spec.policies), spec.capacity, settings.on_late == "drop")
+        QueueRules(roster.scheduler(at, spec.policies), places, settings.on_late == "drop")
         for at in ("terminal" if is_terminal else "server", "link")
     )
+    if isinstance(spec.capacity, Room):
+        computing.most_bits = sending.most_bits = spec.capacity.bits
+    elif is_asked(roster):
+        sending.most_bits = math.inf
     workers, is_shared = getattr(spec, "workers", 1), getattr(spec, "sharing", "") == "equal"
     serves, device, frequency = settings.serves(spec), spec.device.name, spec.device.frequency
     range_m, max_speed = getattr(spec, "range", None), getattr(spec, "max_speed", 0.0)
@@ -84,11 +103,6 @@ def _drawn(roster: Roster, law: Distribution, purpose: str, node: Node) -> float
     return float(law.draw(roster.stream(purpose, node.key), 1)[0])
 
 
-def _anywhere(roster: Roster, node: Node) -> tuple[float, float]:
-    east, north = roster.stream("position", node.key).random(2).tolist()
-    return east * roster.settings.area[0], north * roster.settings.area[1]
-
-
 def _cover(roster: Roster, servers: list[Node], users: list[Node]) -> None:
     """Put servers at the centres of their users' clusters (k-means); spare ones scatter."""
     # By name, so that the order of the groups in a file does not matter.
@@ -108,7 +122,7 @@ def _cover(roster: Roster, servers: list[Node], users: list[Node]) -> None:
             if (centres == before).all():
                 break
         spots = centres.tolist()
-    spots += [_anywhere(roster, server) for server in servers[count:]]
+    spots += [anywhere(roster, roster.stream("position", server.key)) for server in servers[count:]]
     for server, (east, north) in zip(servers, spots, strict=True):
         server.start = east, north, 0.0
 
@@ -116,14 +130,18 @@ def _cover(roster: Roster, servers: list[Node], users: list[Node]) -> None:
 def _place(roster: Roster, members: list[Node], spec: PlacedGroup, origin: Origin | None) -> None:
     area, end_s, mobility = roster.settings.area, roster.settings.end_s, spec.mobility
     points: Sequence[Sequence[float]] = [node.start[:2] for node in members]
-    if spec.positions:
-        points = spec.positions if isinstance(spec.positions, list) else spec.positions.read(origin)
+    if isinstance(spec.positions, list):
+        points = [in_metres(point, roster.globe or origin) for point in spec.positions]
+    elif spec.positions:
+        points = spec.positions.read(roster.globe or origin)
     for node, point in zip(members, points, strict=True):
         height = point[2] if len(point) == 3 else _drawn(roster, spec.altitude, "altitude", node)
         node.start = float(point[0]), float(point[1]), float(height)
         if mobility:
             rng = roster.stream("mobility", node.key)
-            start = Start(node.member, len(members), node.start, area, origin, end_s, rng)
+            start = Start(
+                node.member, len(members), node.start, area, origin, end_s, rng, roster.globe
+            )
             if isinstance(mobility, PluginChoice):
                 node.track = _plugin_track(roster, mobility, start)
             else:

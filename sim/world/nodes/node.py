@@ -42,6 +42,7 @@ class Node:
     def __init__(self, clock: Clock, kind: str, group: str, member: int, spec: Group) -> None:
         self.clock = clock
         self.kind = kind
+        self.is_in_orbit = kind == "satellite"
         self.group = group
         self.member = member
         self.spec = spec
@@ -67,6 +68,7 @@ class Node:
 
         self.cell: Cell | None = None
         self.range_m = math.inf
+        self.min_elevation_deg = 0.0  # At which a satellite serves terminals.
         self.radio: UplinkRadio | None = None
         self.radios: list[Radio] = []  # Its others, as they come into use.
         self.held: Station | None = None  # Where its tasks wait for a route.
@@ -101,6 +103,18 @@ class Node:
     @property
     def position(self) -> Position:
         return self.position_at(self.clock.now_s)
+
+    def covers(self, terminal: Position, own: Position) -> bool:
+        """Whether its cell reaches from its own position to a terminal's."""
+        globe = self.network.globe
+        if globe is None:
+            if self.range_m == math.inf:
+                return True
+            return math.hypot(terminal[0] - own[0], terminal[1] - own[1]) <= self.range_m
+        if self.is_in_orbit:
+            level_m, rise_m = globe.sight(terminal, own)
+            return math.degrees(math.atan2(rise_m, level_m)) >= self.min_elevation_deg
+        return globe.sees(terminal, own) and globe.ground_m(terminal, own) <= self.range_m
 
     @property
     def velocity(self) -> tuple[float, float]:

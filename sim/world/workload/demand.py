@@ -13,6 +13,7 @@ from sim.inputs.model import PluginChoice
 from sim.policy.protocols import ArrivalProcess
 from sim.scenario.readers.arrival_traces import Replayed
 from sim.scenario.schema.arrivals import BacklogArrivals, OnDemandArrivals, TraceArrivals
+from sim.scenario.schema.geography import Region
 from sim.scenario.schema.mobility import presence_s
 from sim.scenario.schema.nodes import Group
 from sim.world.network.network import Network
@@ -57,8 +58,8 @@ def draw_demands(roster: Roster, network: Network) -> Iterator[Demand]:
         members, mix = network.members(name), Mix(group, roster.kinds)
         drawn: Sequence[Replayed]
         if isinstance(group.arrivals, TraceArrivals):
-            names = [node.name for node in members]
-            drawn = group.arrivals.for_members(names, duration, list(index_of))
+            keys, names = [node.key for node in members], [node.name for node in members]
+            drawn = group.arrivals.for_members(keys, duration, list(index_of), names)
         else:
             drawn = [Replayed(_times(roster, group, one, duration), None, {}) for one in members]
         mobility = getattr(group, "mobility", None)
@@ -72,7 +73,20 @@ def draw_demands(roster: Roster, network: Network) -> Iterator[Demand]:
             demand = Demand(node, times, chosen, given, duration)
             if presence := presence_s(mobility, node.member):
                 demand = _while_present(demand, group, *presence)
-            yield demand
+            yield _while_over(demand, group.over) if group.over else demand
+
+
+def _while_over(demand: Demand, regions: Sequence[Region]) -> Demand:
+    node, globe = demand.node, demand.node.network.globe
+    assert globe
+    places = [globe.degrees_of(node.position_at(t_s)) for t_s in (demand.times / 1e9).tolist()]
+    degrees = dict(zip(("latitude", "longitude"), np.reshape(places, (-1, 2)).T, strict=True))
+    return _only(demand, np.any([region.holds(degrees) for region in regions], axis=0))
+
+
+def _only(demand: Demand, kept: NDArray[np.bool_]) -> Demand:
+    given = {key: values[kept] for key, values in demand.given.items()}
+    return demand._replace(times=demand.times[kept], kinds=demand.kinds[kept], given=given)
 
 
 def _while_present(demand: Demand, group: Group, first_s: float, last_s: float) -> Demand:
@@ -82,8 +96,7 @@ def _while_present(demand: Demand, group: Group, first_s: float, last_s: float) 
         times, kept = np.maximum(times, first), np.full(len(times), first < until)
     else:
         kept = (times >= first) & (times < until)
-    given = {key: values[kept] for key, values in demand.given.items()}
-    return Demand(demand.node, times[kept], demand.kinds[kept], given, until)
+    return _only(demand._replace(times=times, until=until), kept)
 
 
 def _times(roster: Roster, group: Group, node: Node, duration: int) -> Times:

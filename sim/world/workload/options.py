@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, final
 
+from sim.world.network.transfer import delay_on
+
 if TYPE_CHECKING:
     from sim.core.plan import Plan
     from sim.core.station import Station
@@ -45,7 +47,7 @@ class Options:
         self.terminal_s = _at_rate(self.terminal_work, self.own_rate)
         self.upload_s = _at_rate(self.upload_bits, rate_bps)
         uplink = node.link_toward(server) if rate_bps < math.inf else None
-        delay_s = 0.0 if uplink is None else max(uplink.delay_s, 0.0)
+        delay_s = 0.0 if uplink is None else max(delay_on(uplink), 0.0)
         self.relay_s = [route.time_s(bits) + delay_s if bits else 0.0 for bits in self.upload_bits]
         self.server_s = _at_rate(self.server_work, self.server_rate)
         self.total_s = [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, final
 from sim.core.outcomes import LOST_NO_SERVER
 from sim.core.plan import LINK, OTHER, OWN, Op, Plan, chain
 from sim.core.step import Step
+from sim.world.network.routing import SERVERS
 from sim.world.network.transfer import Send, Transfer
 from sim.world.workload.task import Task, task_of
 
@@ -184,6 +185,11 @@ class Upload(Transfer):
 
     def wish(self) -> object:
         return self.target, self._source.group, self._follows
+
+    def goal(self) -> tuple[Node | str, Node | None]:
+        if self._follows or self.target.down:
+            return SERVERS, self._source if self._source.serves else None
+        return self.target, None
 
     def prospects(self) -> object:
         node, router = self.at, self.at.network.router
