@@ -15,6 +15,7 @@ from sim.world.control.slots import Control, Ticks
 from sim.world.measure.objective import Pricer
 from sim.world.measure.run import Observers, Run
 from sim.world.measure.snapshots import Snapshots
+from sim.world.measure.step_tables import Stretch
 from sim.world.measure.tasks import TaskTable
 from sim.world.network.coverage import Coverage
 from sim.world.network.guidance import guide
@@ -94,6 +95,8 @@ class Assembly:
             self._observers.pictures.append(Snapshots(roster, network).tables)
             if preset := self._preset:
                 self._observers.pictures.append(lambda: {"slots": preset.table()})
+            else:
+                self._observers.pictures.append(Stretch(settings, network, traffic).tables)
 
     def _next_task(self) -> int:
         traffic = self.traffic
