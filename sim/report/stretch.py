@@ -56,17 +56,18 @@ def span_s(steps: pd.DataFrame) -> tuple[float, float]:
 
 
 def stations(steps: pd.DataFrame, sources: list[str], server: str | None) -> list[tuple[str, str]]:
-    """Where these steps were, in the order of a task's way: each source's own stations first."""
+    """Where these steps were, node by node: the sources, then the others along a task's way."""
     turns = steps.assign(turn=steps.groupby("id")["queued_s"].rank(method="first"))
     found = turns.groupby(["node", "station"])["turn"].agg(["mean", "size"]).reset_index()
     is_main = (found["node"] == server) | found["node"].isin(sources)
     found = found.assign(
         is_main=is_main,
         source=[sources.index(node) if node in sources else len(sources) for node in found["node"]],
-        sends=found["node"].isin(sources) & (found["station"] != "processor"),
+        reached=found.groupby("node")["mean"].transform("min"),
+        sends=found["station"] != "processor",
     )
     found = found.sort_values(["is_main", "size"], ascending=False).head(MOST_LANES)
-    found = found.sort_values(["source", "sends", "mean"])
+    found = found.sort_values(["source", "reached", "node", "sends", "mean"])
     return list(zip(found["node"], found["station"], strict=True))
 
 

@@ -22,7 +22,12 @@ from sim.report.stretch import TIMES, busiest, queue_length, read_steps, span_s,
 MOST_CLASSES = 6
 MOST_SUBLANES = 4
 
-_WORK = {"processor": "compute", "uplink": "sending", "no_route": "no route"}
+_WORK = {
+    "processor": "compute",
+    "uplink": "sending",
+    "downlink": "downlink",
+    "no_route": "no route",
+}
 
 
 def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
@@ -51,7 +56,7 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     seen = list(drawn["task"].unique())
     classes = [name for name in dict.fromkeys([*folder.class_names, *seen]) if name in seen]
     handles = _draw_service(busy, lanes, classes, length)
-    name_rows(busy, [f"{shorten(node, 18)} {_WORK.get(work, work)}" for node, work in shown])
+    name_rows(busy, [_lane_name(*station) for station in shown])
     busy.yaxis.grid(False)
     _draw_queues(waiting, drawn, list(folder.stage_names.values())[::2], length)
     waiting.set(xlabel=scale.label, xlim=(0, length))
@@ -69,6 +74,10 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
             "ended later."
         )
     yield Chart("timeline", "Timeline of the queues", caption, figure)
+
+
+def _lane_name(node: str, station: str) -> str:
+    return f"{shorten(node, 18)} {_WORK.get(station) or f'sending ({station})'}"
 
 
 def _draw_service(
