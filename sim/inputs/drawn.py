@@ -1,9 +1,10 @@
-"""Quantities that may be drawn at random: a constant, `{uniform: [a, b]}` or `{exponential: m}`."""
+"""Quantities that may be drawn at random, such as `{uniform: [a, b]}` or `{exponential: mean}`."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from statistics import NormalDist
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +12,23 @@ from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from sim.inputs import units
-from sim.inputs.errors import KeyPath, KeyProblem, unknown
+from sim.inputs.errors import KeyPath, KeyProblem, below, unknown
+
+Law = Literal["constant", "uniform", "exponential", "normal", "lognormal", "poisson"]
+_SECOND_KEYS: dict[Law, str] = {"normal": "std", "lognormal": "std", "poisson": "step"}
+_MOST_STEPS = 1e15
 
 
 @dataclass(frozen=True)
 class Distribution:
     """The law of a quantity that is never negative, in SI units."""
 
-    law: Literal["constant", "uniform", "exponential"]
+    law: Law
     mean: float
     lowest: float
     highest: float
+    shape: tuple[float, ...] = ()
+    """The mean as typed, and the second parameter, of a law that has two."""
 
     @classmethod
     def constant(cls, value: float) -> "Distribution":
@@ -42,6 +49,19 @@ class Distribution:
             return rng.uniform(self.lowest, self.highest, n)
         if self.law == "exponential":
             return rng.exponential(self.mean, n)
+        if self.law == "poisson":
+            mean, step = self.shape
+            return rng.poisson(mean / step, n) * step
+        if self.law == "lognormal":
+            mean, std = self.shape
+            variance = math.log1p((std / mean) ** 2)
+            return rng.lognormal(math.log(mean) - variance / 2, math.sqrt(variance), n)
+        if self.law == "normal":
+            from scipy.special import ndtr, ndtri
+
+            mean, std = self.shape
+            upper_tails = ndtr(mean / std) * (1 - rng.random(n))
+            return np.maximum(mean - std * ndtri(upper_tails), 0.0)
         return np.full(n, self.mean, dtype=np.float64)
 
 
@@ -59,15 +79,19 @@ class _Drawn:
         if not isinstance(value, Mapping):
             return Distribution.constant(self.kind.parse(value))
         if len(value) != 1:
-            raise ValueError("expected one of {uniform: [a, b]} and {exponential: mean}")
+            raise ValueError("expected one law, such as {uniform: [a, b]} or {exponential: mean}")
         ((law, given),) = value.items()
+        for name in _SECOND_KEYS:
+            if str(law).casefold() == name:
+                with below(law):
+                    return self._with_two_parameters(name, given)
         if str(law).casefold() == "exponential":
             mean = self._part(given, (law,))
             if mean == 0:
                 return Distribution.constant(0.0)
             return Distribution("exponential", mean, 0.0, math.inf)
         if str(law).casefold() != "uniform":
-            raise KeyProblem((law,), unknown("distribution", law, ("uniform", "exponential")))
+            raise KeyProblem((law,), unknown("distribution", law, get_args(Law)[1:]))
         if not isinstance(given, list | tuple) or len(given) != 2:
             raise KeyProblem((law,), "expected two values, [lowest, highest]")
         lowest, highest = (self._part(end, (law, index)) for index, end in enumerate(given))
@@ -76,6 +100,29 @@ class _Drawn:
         if lowest == highest:
             return Distribution.constant(lowest)
         return Distribution("uniform", (lowest + highest) / 2, lowest, highest)
+
+    def _with_two_parameters(self, law: Law, given: object) -> Distribution:
+        keys = "mean", _SECOND_KEYS[law]
+        if isinstance(given, list | tuple) and len(given) == 2:
+            mean, second = (self._part(part, (index,)) for index, part in enumerate(given))
+        elif isinstance(given, Mapping) and sorted(str(k).casefold() for k in given) == [*keys]:
+            parts = {str(key).casefold(): self._part(given[key], (key,)) for key in given}
+            mean, second = parts[keys[0]], parts[keys[1]]
+        elif law == "poisson" and not self.kind.unit and not isinstance(given, Mapping):
+            mean, second = self._part(given, ()), 1.0
+        else:
+            hint = ", since it counts whole steps" if law == "poisson" else ""
+            raise KeyProblem((), f"expected {{{keys[0]}: ..., {keys[1]}: ...}}{hint}")
+        if law == "poisson" and not mean < _MOST_STEPS * second:
+            raise KeyProblem((), f"the step must be above 0, and the mean below {_MOST_STEPS:g} steps")
+        if not second or (not mean and law != "normal"):
+            return Distribution.constant(mean)
+        if law == "lognormal" and second > 1e6 * mean:
+            raise KeyProblem((), "the std is over a million times the mean")
+        true_mean = mean
+        if law == "normal":  # It is cut off at 0.
+            true_mean += second * NormalDist().pdf(mean / second) / NormalDist().cdf(mean / second)
+        return Distribution(law, true_mean, 0.0, math.inf, (mean, second))
 
     def _part(self, value: object, path: KeyPath) -> float:
         try:
@@ -91,9 +138,14 @@ class _Drawn:
     ) -> dict[str, Any]:
         one = self.kind.__get_pydantic_json_schema__(schema, handler)
         ends = {"type": "array", "items": one, "minItems": 2, "maxItems": 2}
+        laws = {"uniform": ends, "exponential": one}
+        for law, second in _SECOND_KEYS.items():
+            keys = {"properties": {"mean": one, second: one}, "additionalProperties": False}
+            named = {"type": "object", "required": ["mean", second], **keys}
+            laws[law] = {"anyOf": [named, ends, *[one] * (law == "poisson" and not self.kind.unit)]}
         drawn = {
             "type": "object",
-            "properties": {"uniform": ends, "exponential": one},
+            "properties": laws,
             "additionalProperties": False,
             "minProperties": 1,
             "maxProperties": 1,

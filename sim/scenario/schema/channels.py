@@ -15,6 +15,7 @@ from sim.physics.motion import Position
 from sim.physics.pathloss import (
     AL_HOURANI,
     TR36777,
+    Buildings,
     al_hourani_gain,
     free_space_gain,
     tr36777_losses,
@@ -89,12 +90,25 @@ class AlHouraniChannel(GeometricChannel):
     frequency: CellularCarrier
     """The carrier frequency, 0.5 to 6 GHz."""
     environment: Literal["suburban", "urban", "dense_urban", "high_rise"] = "urban"
-    """What stands round the ground end (default assumed)."""
+    """What stands round the ground end (default assumed). It sets the next four."""
+    a: Annotated[Number, Field(gt=0, le=90)] | None = None
+    """Of the chance of line of sight, 1 / (1 + a·exp(−b·(θ − a)))."""
+    b: Annotated[Number, Field(gt=0, le=5)] | None = None
+    """Of the same, for θ in degrees."""
+    los_excess: Annotated[Decibels, Field(ge=0, le=100)] | None = None
+    """The loss beyond free space with line of sight, η_LoS."""
+    nlos_excess: Annotated[Decibels, Field(ge=0, le=100)] | None = None
+    """The same without it, η_NLoS."""
+
+    @cached_property
+    def _buildings(self) -> Buildings:
+        own = self.a, self.b, self.los_excess, self.nlos_excess
+        pairs = zip(own, AL_HOURANI[self.environment], strict=True)
+        return Buildings(*(usual if given is None else given for given, usual in pairs))
 
     def gain(self, sender: Position, receiver: Position) -> float:
         ground_m, lower_m, upper_m = self._geometry(sender, receiver)
-        buildings = AL_HOURANI[self.environment]
-        return al_hourani_gain(buildings, ground_m, upper_m - lower_m, self.frequency)
+        return al_hourani_gain(self._buildings, ground_m, upper_m - lower_m, self.frequency)
 
     def _height_problem(self, lower_m: float, upper_m: float) -> str | None:
         if lower_m <= _HIGHEST_GROUND_END_M:
