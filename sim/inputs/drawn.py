@@ -51,7 +51,7 @@ class Distribution:
             return rng.exponential(self.mean, n)
         if self.law == "poisson":
             mean, step = self.shape
-            return rng.poisson(mean / step, n) * step
+            return (rng.poisson(mean / step, n) * step).astype(np.float64)
         if self.law == "lognormal":
             mean, std = self.shape
             variance = math.log1p((std / mean) ** 2)
@@ -114,7 +114,9 @@ class _Drawn:
             hint = ", since it counts whole steps" if law == "poisson" else ""
             raise KeyProblem((), f"expected {{{keys[0]}: ..., {keys[1]}: ...}}{hint}")
         if law == "poisson" and not mean < _MOST_STEPS * second:
-            raise KeyProblem((), f"the step must be above 0, and the mean below {_MOST_STEPS:g} steps")
+            raise KeyProblem(
+                (), f"the step must be above 0, and the mean below {_MOST_STEPS:g} steps"
+            )
         if not second or (not mean and law != "normal"):
             return Distribution.constant(mean)
         if law == "lognormal" and second > 1e6 * mean:

@@ -100,6 +100,10 @@ def test_noise_is_a_density_or_a_power():
         ("DrawnSeconds", {"uniform": ["2 s", "1 s"]}, "lowest comes first"),
         ("DrawnSeconds", {"uniform": [1, "2 s"]}, "uniform.0: 1 needs a unit"),
         ("DrawnSeconds", {"uniform": "1 s"}, "two values"),
+        ("DrawnBits", {"poisson": "15 Mbit"}, "poisson: expected {mean: ..., step: ...}"),
+        ("DrawnBits", {"poisson": ["15 Mbit", 0]}, "the step must be above 0"),
+        ("DrawnSeconds", {"normal": {"mean": "1 s", "sd": "1 s"}}, "expected {mean: ..., std: ...}"),
+        ("DrawnSeconds", {"normal": {"mean": "1 s", "std": 1}}, "normal.std: 1 needs a unit"),
         ("DrawnMetres", {"exponential": -1}, "must not be negative"),
     ],
 )
@@ -114,12 +118,17 @@ def test_refused(type_name, typed, cause):
         ("2 s", 2, 0, 2),
         ({"Uniform": ["1 s", "3000 ms"]}, 2, 2 / math.sqrt(12), 3),
         ({"exponential": "2 s"}, 2, 2, math.inf),
+        ({"normal": {"Mean": "10 s", "std": "1 s"}}, 10, 1, math.inf),
+        ({"normal": [0, "1 s"]}, math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi), math.inf),
+        ({"lognormal": {"mean": "2 s", "std": "1 s"}}, 2, 1, math.inf),
+        ({"poisson": {"mean": "8 s", "step": "2 s"}}, 8, 4, math.inf),
+        ({"lognormal": ["2 s", 0]}, 2, 0, 2),
     ],
 )
 def test_draws_follow_their_law(typed, mean, std, highest):
     law = read("DrawnSeconds", typed)
     values = law.draw(np.random.default_rng(1), 100_000)
-    assert (law.mean, law.highest, law.is_constant) == (mean, highest, std == 0)
+    assert (law.mean, law.highest, law.is_constant) == (pytest.approx(mean), highest, std == 0)
     assert (values.mean(), values.std()) == pytest.approx((mean, std), rel=0.02)
     rng = np.random.default_rng(1)
     assert [*law.draw(rng, 3), *law.draw(rng, 4)] == list(values[:7])

@@ -243,3 +243,12 @@ def test_rates_in_their_units(trace, text, keys):
 def test_unclear_traces_are_refused(trace, text, keys, cause):
     with pytest.raises(InputError, match=cause):
         trace(text, **keys)
+
+
+@pytest.mark.parametrize("kind", ["los", "free_space", "al_hourani", "two_ray"])
+def test_many_gains_at_once_are_those_one_by_one(kind):
+    model, sender = channel(kind), (30.0, -20.0, 5.0)
+    places = np.random.default_rng(1).uniform([-2e3, -2e3, 1], [2e3, 2e3, 300], (50, 3))
+    places[0] = sender
+    expected = [model.gain(sender, tuple(place)) for place in places.tolist()]
+    assert model.gains(sender, places.T).tolist() == pytest.approx(expected, rel=1e-12, abs=0)

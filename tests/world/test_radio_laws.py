@@ -342,3 +342,16 @@ def test_a_plugin_must_give_each_sender_a_rate(answer):
 def test_laws_that_cannot_hold_are_refused(given, message):
     with pytest.raises(InputError, match=message):
         settings(**world(**given))
+
+
+def test_al_houranis_own_constants_give_a_maritime_studys_time():
+    """The task of YYYJH1/Maritime-MEC-HASAC takes 4.836374 s in that code."""
+    constants = {"a": 5.0188, "b": 0.3511, "los_excess": "2.3 dB", "nlos_excess": "34 dB"}
+    channel = {"type": "al_hourani", "frequency": "2 GHz"} | constants
+    table = tasks(
+        radio={"channel": channel, "noise": "-114 dBm", "user_bandwidth": "1 MHz"},
+        terminal={"power": "0.5 W"},
+        uav={"positions": [[100, 0, 30]], "device": {"frequency": "1 GHz"}},
+        task={"input": "15 Mbit", "cycles_per_bit": 270},
+    )
+    assert table["latency_s"][0] == approx(4.836374, rel=1e-4)

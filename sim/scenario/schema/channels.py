@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from math import dist, hypot
+from math import dist, hypot, log
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, Model, PluginChoice, tagged
 from sim.inputs.reading import Reading
+from sim.inputs.table import Floats
 from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Positive, Seconds
 from sim.physics.motion import Position
 from sim.physics.pathloss import (
@@ -31,12 +33,21 @@ CellularCarrier = Annotated[Hertz, Field(ge=0.5e9, le=6e9)]
 _HIGHEST_GROUND_END_M = 30.0
 
 
+def _squared_distances(sender: Position, receivers: Floats) -> Floats:
+    east, north, up = receivers[0] - sender[0], receivers[1] - sender[1], receivers[2] - sender[2]
+    return np.maximum(east * east + north * north + up * up, 1.0)
+
+
 class GeometricChannel(Model):
     """A channel whose gain depends on where the two ends are."""
 
     def gain(self, sender: Position, receiver: Position) -> float:
         """Return the linear power gain. Raises InputError outside the model's valid range."""
         raise NotImplementedError
+
+    def gains(self, sender: Position, receivers: Floats) -> Floats:
+        """`gain` to each column of a (3, n) array. Interference needs very many."""
+        return np.array([self.gain(sender, (x, y, z)) for x, y, z in receivers.T.tolist()])
 
     def check_heights(self, sender_m: float, receiver_m: float) -> None:
         """Raise ValueError if the model does not hold between these heights."""
@@ -71,6 +82,9 @@ class LosChannel(GeometricChannel):
         gain: float = self.beta0 / distance_m**self.exponent if distance_m > 1.0 else self.beta0
         return gain
 
+    def gains(self, sender: Position, receivers: Floats) -> Floats:
+        return self.beta0 * _squared_distances(sender, receivers) ** (-self.exponent / 2)
+
 
 class FreeSpaceChannel(GeometricChannel):
     """Free space between isotropic antennas."""
@@ -81,6 +95,9 @@ class FreeSpaceChannel(GeometricChannel):
 
     def gain(self, sender: Position, receiver: Position) -> float:
         return free_space_gain(dist(sender, receiver), self.frequency)
+
+    def gains(self, sender: Position, receivers: Floats) -> Floats:
+        return free_space_gain(1.0, self.frequency) / _squared_distances(sender, receivers)
 
 
 class AlHouraniChannel(GeometricChannel):
@@ -109,6 +126,16 @@ class AlHouraniChannel(GeometricChannel):
     def gain(self, sender: Position, receiver: Position) -> float:
         ground_m, lower_m, upper_m = self._geometry(sender, receiver)
         return al_hourani_gain(self._buildings, ground_m, upper_m - lower_m, self.frequency)
+
+    def gains(self, sender: Position, receivers: Floats) -> Floats:
+        if sender[2] > _HIGHEST_GROUND_END_M:
+            return super().gains(sender, receivers)
+        a, b, los_db, nlos_db = self._buildings
+        squared = _squared_distances(sender, receivers)
+        ground_m = np.hypot(receivers[0] - sender[0], receivers[1] - sender[1])
+        elevations = np.degrees(np.arctan2(np.abs(receivers[2] - sender[2]), ground_m))
+        loss_db = nlos_db + (los_db - nlos_db) / (1.0 + a * np.exp(b * (a - elevations)))
+        return np.exp(loss_db * (-0.1 * log(10))) * free_space_gain(1.0, self.frequency) / squared
 
     def _height_problem(self, lower_m: float, upper_m: float) -> str | None:
         if lower_m <= _HIGHEST_GROUND_END_M:

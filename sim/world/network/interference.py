@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, cast, final
 
+from librt.vecs import append
+
+from sim.world.network.links import CellLink
 from sim.world.network.medium import Band, Cell, Coupling
 from sim.world.network.paths import Paths, Row
 from sim.world.network.signals import Air, Sending, Signal
 
 if TYPE_CHECKING:
     from sim.world.network.laws import ShannonLaw
-    from sim.world.network.links import CellLink, Link
+    from sim.world.network.links import Link
 
 
 @final
@@ -31,7 +34,6 @@ class Interference(Coupling):
         self._lag = lag = medium.propagation.report_delay
         self._reported_paths = Paths(cells, medium.propagation, lag) if lag else paths
         self._no_row = Row([], 0)
-        self._sendings: dict[Link, Sending] = {}
         self._stale: list[Sending] = []
         self._airs: dict[int, Air] = {}
 
@@ -64,36 +66,41 @@ class Interference(Coupling):
 
     def _sending(self, link: CellLink, power_w: float) -> Sending:
         """The link's present one, put on the air if it is new."""
-        row, (first, count) = self._paths.row(link.terminal), link.subchannels(True)
-        sending = self._sendings.get(link)
+        sending, (first, count) = link.sending, link.subchannels(True)
         if sending is not None:
-            is_in_place = sending.first == first and sending.count == count
-            if is_in_place and sending.row is row and sending.power_w == power_w:
-                return sending
-            self.remove(link)
-        sending = self._sendings[link] = Sending(link, row, power_w, first, count)
-        for subchannel in range(first, first + count):
-            signal = Signal(sending, subchannel, link.cell.span_hz)
-            sending.signals.append(signal)
-            self._air(subchannel).add(signal)
+            is_same = sending.first == first and sending.count == count
+            is_same = is_same and sending.power_w == power_w
+            # A late report needs the times of each, so then none is used twice.
+            is_same = is_same and (sending.is_on or not self._lag)
+            if not is_same or self.medium.clock.now >= sending.row.until:
+                self.remove(link)
+                sending = None
+        if sending is None:
+            row = self._paths.row(link.terminal)
+            sending = link.sending = Sending(link, row, power_w, first, count)
+            for subchannel in range(first, first + count):
+                sending.signals = append(sending.signals, Signal(sending, self._air(subchannel)))
+        if not sending.is_on:
+            sending.is_on, sending.width_hz = True, 0.0
+            for signal in sending.signals:
+                signal.air.add(signal)
         return sending
 
     def remove(self, link: Link) -> None:
-        sending = self._sendings.pop(link, None)
-        if sending is not None:
-            sending.is_over = True
+        sending = cast(CellLink, link).sending
+        if sending is not None and sending.is_on:
+            sending.is_on = False
             for signal in sending.signals:
-                self._air(signal.subchannel).remove(signal)
-            sending.signals.clear()  # No cycle is left for the garbage collector.
+                signal.air.remove(signal)
 
     def set_rates(self) -> None:
         for sending in self._stale:
             sending.is_stale = False
-            if not sending.is_over:
+            if sending.is_on:
                 nats = 0.0
                 for signal in sending.signals:
                     nats += self._settle(signal, sending)
-                rate_bps = self._law.from_nats(sending.width_hz, nats / sending.count)
+                rate_bps = self._law.from_nats(sending.width_hz, nats / float(sending.count))
                 sending.link.radio.station.set_rate(rate_bps)
         self._stale.clear()
 
@@ -120,7 +127,7 @@ class Interference(Coupling):
         # What an uplink hears does not depend on where its own terminal is.
         row = self._no_row if self._is_upward else self._reported_paths.row(link.terminal)
         first, count = link.subchannels(False)
-        listener, nats = Signal(Sending(link, row, 0.0, first, count), 0, link.cell.span_hz), 0.0
+        listener, nats = Signal(Sending(link, row, 0.0, first, count), self._air(first)), 0.0
         for subchannel in range(first, first + count):
             heard = self._air(subchannel).reported(listener)
             nats += math.log(1 + received_w / (noise_w + width_hz * heard))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sim.world.network.laws import RateLaw
     from sim.world.network.medium import Band, Cell
     from sim.world.network.radios import Radio
+    from sim.world.network.signals import Sending
     from sim.world.nodes.node import Node
 
 
@@ -52,6 +53,7 @@ class CellLink(Link):
         super().__init__(sender, receiver, band)
         self.terminal = terminal
         self.cell = cell
+        self.sending: Sending | None = None  # Its latest, under interference.
         self.delay_s = cell.medium.propagation.delay_s
 
     @property
@@ -83,6 +85,7 @@ class Propagation:
         self.law = law
         self.stream = stream
         self.model: Callable[[Position, Position], float] | None = None
+        self.in_bulk: Callable[[Position, Any], Any] | None = None  # `path_gain`, to many places.
         self.shadow: Callable[[Position, Position], float] | None = None
         self.trace: Callable[[int, float, str, float], float] | None = None
         self.fading: Callable[[Any], Callable[[int], list[float]]] | None = None

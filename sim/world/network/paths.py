@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Any, Final, final
 
+import numpy as np
 from librt.vecs import vec
 
 from sim.core.step import NEVER
 from sim.world.network.links import Propagation, Uplink, probe
 
 if TYPE_CHECKING:
+    from mypy_extensions import i64
+
     from sim.world.network.medium import Cell
     from sim.world.nodes.node import Node
+
+_MANY_CELLS: Final = 16
 
 
 @final
@@ -20,7 +25,7 @@ class Row:
 
     def __init__(self, gains: list[float], until: int) -> None:
         self.gains = vec[float](gains)
-        self.until = until
+        self.until: i64 = until
 
 
 @final
@@ -30,6 +35,9 @@ class Paths:
     def __init__(self, cells: list[Cell], propagation: Propagation, lag: int) -> None:
         self._cells, self._shared, self._lag = cells, propagation, lag
         self._rows: dict[Node, Row] = {}
+        self._places_s = -1.0
+        self._places: Any = None
+        self._antennas: Any = np.array([cell.antenna_gain for cell in cells])
         self._probes: dict[Cell, dict[Node, Uplink]] = {}
 
     def gain(self, terminal: Node, cell: Cell) -> float:
@@ -50,11 +58,16 @@ class Paths:
 
     def _row_at(self, terminal: Node, now: int) -> Row:
         shared = self._shared
-        until = min([now - now % step + step for step in [*shared.steps, NEVER]])
+        until = min([NEVER, *[now - now % step + step for step in shared.steps]])
         if shared.fading is not None or shared.blocking_step < NEVER:
             return Row([self.gain(terminal, cell) for cell in self._cells], until)
         time_s = (now - now % shared.path_step) / 1e9
         here = terminal.position_at(time_s)
+        if shared.in_bulk is not None and len(self._cells) > _MANY_CELLS:
+            if time_s != self._places_s:
+                places = [cell.server.position_at(time_s) for cell in self._cells]
+                self._places_s, self._places = time_s, np.array(places).T.copy()
+            return Row((shared.in_bulk(here, self._places) * self._antennas).tolist(), until)
         gains = [
             shared.path_gain(here, cell.server.position_at(time_s)) * cell.antenna_gain
             for cell in self._cells

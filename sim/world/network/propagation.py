@@ -44,6 +44,9 @@ def propagation_of(roster: Roster, is_moving: bool) -> Propagation:
     shared = Propagation(law, roster.stream)
     shared.delay_s, shared.report_delay = spec.delay or -1.0, to_ns(spec.reports.delay)
     shared.model = gain_model(roster, channel)
+    if isinstance(channel, GeometricChannel) and not spec.shadowing:
+        is_flat = shared.model == channel.gain
+        shared.in_bulk = channel.gains if is_flat else None
     shared.trace = channel.value if isinstance(channel, TraceChannel) else None
     if is_moving or shared.trace:
         shared.path_step = to_ns(roster.settings.refresh.links)

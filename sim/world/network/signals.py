@@ -6,6 +6,8 @@ import math
 from collections import deque
 from typing import TYPE_CHECKING, final
 
+from librt.vecs import append, pop, vec
+
 if TYPE_CHECKING:
     from mypy_extensions import i64
 
@@ -20,25 +22,27 @@ class Sending:
 
     def __init__(self, link: CellLink, row: Row, power_w: float, first: int, count: int) -> None:
         self.link, self.row, self.power_w = link, row, power_w
-        self.first, self.count = first, count
-        self.signals: list[Signal] = []
+        self.first: i64 = first
+        self.count: i64 = count
+        self.signals = vec[Signal]()
         self.width_hz = self.received_w = self.noise_w = 0.0
         self.is_stale = False
-        self.is_over = False
+        self.is_on = False
 
 
 @final
 class Signal:
     """The part of a transmission on one subchannel, or all of one that is spread over the band."""
 
-    def __init__(self, sending: Sending, subchannel: int, span_hz: float) -> None:
+    def __init__(self, sending: Sending, air: Air) -> None:
         cell = sending.link.cell
-        self.sending, self.subchannel = sending, subchannel
+        self.sending, self.air = sending, air
+        self.link, self.by = sending.link, sending.link.sender
         self.cell: i64 = cell.place
         self.spared: i64 = -1 if cell.shares_subchannels else cell.place  # Whom it cannot hear.
         self.gains = sending.row.gains
-        self.power_w = sending.power_w / sending.count
-        self.per_hz = 1 / span_hz
+        self.power_w = sending.power_w / float(sending.count)
+        self.per_hz = 1 / cell.span_hz
         self.heard = 0.0  # In W/Hz. Its rate stands while this is between the next two.
         self.low, self.high = math.inf, -math.inf
         self.seat: i64 = -1
@@ -54,16 +58,16 @@ class Air:
         """A transmission whose rate no longer stands is added to `stale`."""
         self._clock, self._is_upward, self._stale = clock, is_upward, stale
         self._lag: i64 = lag
-        self._signals: list[Signal] = []
+        self._signals = vec[Signal]()
         self._past: deque[Signal] = deque()  # Those that a late report may still include.
 
     def add(self, signal: Signal) -> None:
         signal.began, signal.seat = self._clock.now, len(self._signals)
         signal.heard = self._tell(signal, signal.power_w)
-        self._signals.append(signal)
+        self._signals = append(self._signals, signal)
 
     def remove(self, signal: Signal) -> None:
-        last = self._signals.pop()
+        self._signals, last = pop(self._signals)
         if last is not signal:
             self._signals[signal.seat] = last
             last.seat = signal.seat
@@ -102,14 +106,13 @@ class Air:
         then = max(self._clock.now - self._lag, 0)
         signals = [signal for signal in self._signals if signal.began <= then]
         signals += [signal for signal in self._past if signal.began <= then < signal.ended]
-        return self._sum(listener, signals)
+        return self._sum(listener, vec[Signal](signals))
 
-    def _sum(self, listener: Signal, signals: list[Signal]) -> float:
-        total, link = 0.0, listener.sending.link
+    def _sum(self, listener: Signal, signals: vec[Signal]) -> float:
+        total, link = 0.0, listener.link
         sender = link.sender if self._is_upward else None  # A terminal sends on one link at a time.
         for other in signals:
-            its = other.sending.link
-            if other.cell != listener.spared and its is not link and its.sender is not sender:
+            if other.cell != listener.spared and other.link is not link and other.by is not sender:
                 gain = other.gains[listener.cell] if self._is_upward else listener.gains[other.cell]
                 per_hz = other.per_hz if other.per_hz < listener.per_hz else listener.per_hz
                 total += gain * other.power_w * per_hz
