@@ -102,7 +102,11 @@ def test_noise_is_a_density_or_a_power():
         ("DrawnSeconds", {"uniform": "1 s"}, "two values"),
         ("DrawnBits", {"poisson": "15 Mbit"}, "poisson: expected {mean: ..., step: ...}"),
         ("DrawnBits", {"poisson": ["15 Mbit", 0]}, "the step must be above 0"),
-        ("DrawnSeconds", {"normal": {"mean": "1 s", "sd": "1 s"}}, "expected {mean: ..., std: ...}"),
+        (
+            "DrawnSeconds",
+            {"normal": {"mean": "1 s", "sd": "1 s"}},
+            "expected {mean: ..., std: ...}",
+        ),
         ("DrawnSeconds", {"normal": {"mean": "1 s", "std": 1}}, "normal.std: 1 needs a unit"),
         ("DrawnMetres", {"exponential": -1}, "must not be negative"),
     ],

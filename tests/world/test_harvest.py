@@ -1,10 +1,13 @@
 """Batteries that recharge, standby power and climbing, against sums worked out by hand."""
 
+from math import asin, degrees, pi, sqrt
+
 import pytest
 from pytest import approx
 from worlds import nodes, run, settings
 
 from sim.inputs.errors import InputError
+from sim.physics.sun import sun_at
 
 EVERY_SECOND = {"type": "periodic", "interval": "1 s", "offset": "0.5 s"}
 
@@ -100,6 +103,48 @@ def test_power_from_a_transmitter_follows_the_channel_while_it_is_up():
     assert nodes(result)["energy_j"]["u-0"] == approx(24)
     blocked = {"blocking": {"probability": 0.5, "interval": "10 ms"}}
     assert terminal(**keys, uav=uav, radio=blocked)[0]["harvested_j"] == approx(0.015, rel=0.1)
+
+
+def sunlit_share(orbits, duration_s, **solar):
+    satellite = {
+        "orbits": orbits,
+        "battery": "1 kJ",
+        "harvest": {"solar": {"power": "1 W"} | solar},
+    }
+    result = run(duration=f"{duration_s} s", satellites={"leo": satellite})
+    return nodes(result)["harvested_j"].iloc[-1] / duration_s
+
+
+def test_the_share_of_an_orbit_in_shadow():
+    orbits = {"type": "walker", "altitude": "550 km", "planes": 1, "per_plane": 1}
+    period_s = 2 * pi * sqrt(6921e3**3 / 3.986004418e14)
+    assert asin(6371 / 6921) / pi == approx(0.372, abs=5e-4)
+    for inclination, skip in ((53, "0 s"), (90, "3000 s")):
+        share = sunlit_share(orbits | {"inclination": inclination, "skip": skip}, period_s)
+        assert 1 - share == approx(asin(6371 / 6921) / pi, abs=2e-4)
+    dawn_to_dusk = {"sun": {"latitude": 0, "longitude": 90}}
+    assert sunlit_share(orbits | {"inclination": 90}, period_s, **dawn_to_dusk) == approx(1)
+
+
+def test_a_flat_panel_has_days_and_nights():
+    def harvested(hours, latitude, **solar):
+        panel = {"battery": "1 kJ", "harvest": {"solar": {"power": "1 W"} | solar}}
+        origin = {"latitude": latitude, "longitude": 90}
+        return nodes(run(duration=f"{hours} h", origin=origin, terminal=panel))["harvested_j"][
+            "t-0"
+        ]
+
+    assert harvested(12, 0) == approx(0, abs=1e-6)  # The Sun sets there as the run starts.
+    assert harvested(24, 0) == approx(86400 / pi, rel=1e-4)
+    assert harvested(24, 60) == approx(86400 / pi / 2, rel=1e-4)
+    midsummer = {"latitude": 30, "longitude": 0}
+    assert harvested(24, 90, sun=midsummer) == approx(86400 / 2, rel=1e-4)
+
+
+def test_the_sun_at_an_equinox_and_a_solstice():
+    """20 March 2024 at 03:06 UTC, and 20 June 2024 at 20:51."""
+    assert [*map(degrees, sun_at(2460389.6292))] == approx([0, 0], abs=0.02)
+    assert [*map(degrees, sun_at(2460482.3688))] == approx([23.44, 90], abs=0.02)
 
 
 @pytest.mark.parametrize(("energy", "climb_j"), [({}, 20 * 50), ({"climb_j_per_m": 0}, 0)])

@@ -31,8 +31,8 @@ class Solar(Model):
     power: Watts
     """What it gives when it faces the Sun: in orbit it always does, and elsewhere it lies flat."""
     sun: Origin | None = None
-    """Where the Sun is overhead at the start. By default, where it was at the start of real
-    orbits, and without any, over latitude 0 and longitude 0 (assumed)."""
+    """Where the Sun is overhead at the start. By default, real orbits have the real Sun, and
+    otherwise it is an equinox, with noon at longitude 0 when `skip` is 0 (assumed)."""
 
 
 class HarvestTrace(Model):

@@ -13,6 +13,7 @@ from sim.scenario.schema.harvest import Harvest, HarvestTrace
 from sim.world.network.links import probe
 from sim.world.network.network import Network
 from sim.world.nodes.node import Node
+from sim.world.nodes.sunlight import Sunlight
 from sim.world.roster import Roster
 
 Give = Callable[[float], None]
@@ -38,10 +39,13 @@ class _Sources:
 def start_harvest(roster: Roster, network: Network, group: str, spec: Harvest) -> None:
     members, clock = network.members(group), network.clock
     spans = spec.trace.spans(group, len(members)) if spec.trace else []
+    sunlight = Sunlight(roster, group, spec.solar) if spec.solar else None
     for node in members:
         sources = _Sources(node, spec.efficiency)
         if spec.power:
             _draw(roster, node, spec.power, to_ns(spec.interval), sources.add())
+        if sunlight:
+            sunlight.shine_on(node, sources.add())
         if spec.trace:
             _replay(clock, spec.trace, spans[node.member], sources.add())
         if spec.transmitters:
