@@ -9,9 +9,10 @@ NAMED_SECTIONS = ("uavs", "terminals", "servers", "satellites", "links", "tasks"
 """Sections whose keys are names that the user chose."""
 
 _STATIONS = {"terminal", "link", "server"}
-_LAWS = {"uniform", "exponential"}
+_LAWS = {"uniform", "exponential", "normal", "lognormal", "poisson"}
 # What a bare name is short for, under each key that takes one.
 _SHORT_FOR = {"device": "name", "metric": "name", "objective": "function", "positions": "file"}
+_SHORT_FOR |= {"harvest": "power", "solar": "power", "trace": "file", "rates": "name"}
 _SHORT_FOR |= dict.fromkeys(("arrivals", "channel", "mobility", "fading", "flight"), "type")
 
 

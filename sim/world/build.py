@@ -110,15 +110,15 @@ class Assembly:
         for cell in cells if medium.asks_outside else ():
             cell.use(agents.outside("allocator"))
         changes = is_controlled or settings.can_fail or bool(medium.propagation.steps)
-        changes |= medium.must_be_live
         is_steady = self.traffic.dispatch.is_steady = not (changes or settings.satellites)
         delivers = any(kind.deliver_to for kind in self._roster.kinds)
         has_choice = any(
             not node.is_edge or (len(node.links) > 1 and (node.placement or delivers))
             for node in network.terminals
         )
-        is_fixed = is_steady and all(cell.is_static for cell in cells) and not has_choice
-        medium.is_live = bool(cells) and not is_fixed
+        self._has_one_uplink = is_steady and not has_choice  # For each terminal, throughout.
+        is_fixed = self._has_one_uplink and all(cell.is_static for cell in cells)
+        medium.is_live = bool(cells) and (settings.radio.is_coupled or not is_fixed)
         for node in network.terminals if medium.is_live else ():
             assert node.radio
             node.uplink.watch(node.radio)
@@ -140,8 +140,11 @@ class Assembly:
         has_choice |= any(kind.form != "stages" for kind in roster.kinds)
         dispatch.books = bool(has_choice or is_controlled or self._external or roster.has_plugins)
         dispatch.foresees = dispatch.books or roster.ranks_tasks
-        dispatch.has_fixed_uplinks = dispatch.is_steady and not (
-            self.network.router.topology or self.network.medium.is_live
+        has_routes = self.network.router.topology is not None
+        if settings.radio.is_coupled and (dispatch.foresees or has_routes):
+            dispatch.is_steady = False
+        dispatch.has_fixed_uplinks = self._has_one_uplink and not (
+            has_routes or settings.radio.delay
         )
         dispatch.aborts = settings.on_late == "abort"
         dispatch.slot_interval = self.control.interval if self.control else 0

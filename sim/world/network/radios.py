@@ -104,7 +104,8 @@ class UplinkRadio(Radio):
         return self.station.rate if link is None else link.expected_rate_bps()
 
     def link_for(self, step: Step) -> Link | None:
-        return self.node.link_toward(transfer_of(step).via)
+        op = step.op  # A plain one, where the terminal has no other link to send on.
+        return self.node.link_toward(op.via if isinstance(op, Transfer) else None)
 
 
 @final

@@ -74,7 +74,7 @@ class Dispatch:
         self.books = False  # Policies may read backlogs.
         self.foresees = False  # Policies may read expected times.
         self.is_steady = False  # Expected times never change.
-        self.has_fixed_uplinks = False  # An upload is always one hop, at one rate.
+        self.has_fixed_uplinks = False  # An upload is always one hop, on the same link.
         self.aborts = False
         self.slot_interval = 0
         self.asks_outside = False
