@@ -4,6 +4,7 @@
 task a second, of a size that sets how many are on the air at once.
 """
 
+import gc
 import time
 
 import sim
@@ -32,19 +33,23 @@ CASES = {
 }
 
 
-def timed(changes):
-    settings, times_s = sim.load(NETWORK, changes).point(0).settings, []
-    for _ in range(3):
-        start = time.process_time()
-        run = World(settings).run()
-        times_s.append(time.process_time() - start)
-    return sorted(times_s)[1], run.tasks["link_s"].to_numpy().sum() / settings.duration
+def timed(settings):
+    gc.collect()
+    start = time.process_time()
+    run = World(settings).run()
+    on_air = run.tasks["link_s"].to_numpy().sum() / settings.duration
+    return time.process_time() - start, on_air
 
 
 def main():
     for name, changes in CASES.items():
-        plain_s, _ = timed(changes)
-        coupled_s, on_air = timed(changes | {"radio.interference": True})
+        pair = [
+            sim.load(NETWORK, changes | {"radio.interference": on}).point(0).settings
+            for on in (False, True)
+        ]
+        # In turn, and the best of each, so that other work on the machine favours neither.
+        rounds = [[timed(settings) for settings in pair] for _ in range(5)]
+        (plain_s, _), (coupled_s, on_air) = map(min, zip(*rounds, strict=True))
         print(
             f"{name:32}{coupled_s / plain_s:5.1f}x: {coupled_s:.2f} s against {plain_s:.2f} s,"
             f" with {on_air:.0f} on the air"

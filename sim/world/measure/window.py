@@ -90,6 +90,8 @@ class Window:
             numbers |= {f"{use}_j": energy_j[:, index] for index, use in enumerate(USES)}
             numbers["energy_j"] = energy_j.sum(axis=1)
             numbers["battery_j"] = [self._last.battery_j.get(node) for node in nodes]
+        if any(node.spec.harvest or node.spec.charge < 1 for node in nodes):
+            numbers["full_battery_j"] = [node.spec.battery for node in nodes]
         if self._last.harvest_j:
             first, last = (
                 np.array([reading.harvest_j.get(node, (0.0, 0.0)) for node in nodes])

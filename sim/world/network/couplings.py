@@ -15,7 +15,6 @@ _TOLERANCE = 0.02
 
 def couple(roster: Roster, medium: Medium, bands: dict[str, list[Cell]]) -> None:
     radio, law = roster.settings.radio, medium.propagation.law
-    medium.must_be_live = bool(radio.is_coupled or radio.delay)
     for name, cells in bands.items() if radio.is_coupled else ():
         if isinstance(law, ShannonLaw) and radio.interference:
             _interfere(roster, cells, law)

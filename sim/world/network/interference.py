@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, cast, final
 
-from librt.vecs import append
-
 from sim.world.network.links import CellLink
 from sim.world.network.medium import Band, Cell, Coupling
 from sim.world.network.paths import Paths, Row
@@ -72,34 +70,40 @@ class Interference(Coupling):
             is_same = is_same and sending.power_w == power_w
             # A late report needs the times of each, so then none is used twice.
             is_same = is_same and (sending.is_on or not self._lag)
-            if not is_same or self.medium.clock.now >= sending.row.until:
+            if not is_same or self.medium.clock.now >= sending.until:
                 self.remove(link)
+                sending.signal = None  # No cycle is left for the garbage collector.
                 sending = None
         if sending is None:
             row = self._paths.row(link.terminal)
             sending = link.sending = Sending(link, row, power_w, first, count)
             for subchannel in range(first, first + count):
-                sending.signals = append(sending.signals, Signal(sending, self._air(subchannel)))
+                sending.signal = Signal(sending, self._air(subchannel))
         if not sending.is_on:
             sending.is_on, sending.width_hz = True, 0.0
-            for signal in sending.signals:
+            signal = sending.signal
+            while signal is not None:
                 signal.air.add(signal)
+                signal = signal.next
         return sending
 
     def remove(self, link: Link) -> None:
         sending = cast(CellLink, link).sending
         if sending is not None and sending.is_on:
             sending.is_on = False
-            for signal in sending.signals:
+            signal = sending.signal
+            while signal is not None:
                 signal.air.remove(signal)
+                signal = signal.next
 
     def set_rates(self) -> None:
         for sending in self._stale:
             sending.is_stale = False
             if sending.is_on:
-                nats = 0.0
-                for signal in sending.signals:
+                nats, signal = 0.0, sending.signal
+                while signal is not None:
                     nats += self._settle(signal, sending)
+                    signal = signal.next
                 rate_bps = self._law.from_nats(sending.width_hz, nats / float(sending.count))
                 sending.link.radio.station.set_rate(rate_bps)
         self._stale.clear()

@@ -184,7 +184,6 @@ class Medium(Phase):
         self.clock = clock
         self.propagation = propagation
         self.is_live = False
-        self.must_be_live = False  # Whether its laws need that, even where nothing moves.
         self.asks_outside = False
         self.asking: Cell | None = None
         self.plugin_bands: list[Band] = []

@@ -105,7 +105,9 @@ class UplinkRadio(Radio):
 
     def link_for(self, step: Step) -> Link | None:
         op = step.op  # A plain one, where the terminal has no other link to send on.
-        return self.node.link_toward(op.via if isinstance(op, Transfer) else None)
+        if isinstance(op, Transfer):
+            return self.node.link_toward(op.via)
+        return self.link or self.node.link_toward(None)
 
 
 @final

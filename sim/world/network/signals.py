@@ -21,10 +21,11 @@ class Sending:
     """A link's transmission. A change of power, gains or subchannels makes a new one."""
 
     def __init__(self, link: CellLink, row: Row, power_w: float, first: int, count: int) -> None:
-        self.link, self.row, self.power_w = link, row, power_w
+        self.link, self.gains, self.power_w = link, row.gains, power_w
+        self.until: i64 = row.until
         self.first: i64 = first
         self.count: i64 = count
-        self.signals = vec[Signal]()
+        self.signal: Signal | None = None  # The first of a chain.
         self.width_hz = self.received_w = self.noise_w = 0.0
         self.is_stale = False
         self.is_on = False
@@ -40,7 +41,8 @@ class Signal:
         self.link, self.by = sending.link, sending.link.sender
         self.cell: i64 = cell.place
         self.spared: i64 = -1 if cell.shares_subchannels else cell.place  # Whom it cannot hear.
-        self.gains = sending.row.gains
+        self.next = sending.signal
+        self.gains = sending.gains
         self.power_w = sending.power_w / float(sending.count)
         self.per_hz = 1 / cell.span_hz
         self.heard = 0.0  # In W/Hz. Its rate stands while this is between the next two.
@@ -63,7 +65,8 @@ class Air:
 
     def add(self, signal: Signal) -> None:
         signal.began, signal.seat = self._clock.now, len(self._signals)
-        signal.heard = self._tell(signal, signal.power_w)
+        self._tell(signal, signal.power_w)
+        signal.heard = self._sum(signal, self._signals)
         self._signals = append(self._signals, signal)
 
     def remove(self, signal: Signal) -> None:
@@ -78,18 +81,16 @@ class Air:
             while self._past[0].ended <= now - self._lag:
                 self._past.popleft()
 
-    def _tell(self, signal: Signal, change_w: float) -> float:
-        """Change what the others hear, and return what `signal` hears of them."""
+    def _tell(self, signal: Signal, change_w: float) -> None:
+        """Change what the others hear."""
         gains, cell, spared, own_per_hz = signal.gains, signal.cell, signal.spared, signal.per_hz
-        is_upward, total = self._is_upward, 0.0
+        is_upward = self._is_upward
         for other in self._signals:
             if other.cell == spared:
                 continue
             # Of two bands that start together, the narrower hears only its part of the wider.
             per_hz = other.per_hz if other.per_hz < own_per_hz else own_per_hz
-            ours, theirs = gains[other.cell], other.gains[cell]
-            total += (theirs if is_upward else ours) * other.power_w * per_hz
-            change = (ours if is_upward else theirs) * change_w * per_hz
+            change = (gains[other.cell] if is_upward else other.gains[cell]) * change_w * per_hz
             heard = other.heard = other.heard + change
             if heard > other.high or heard < other.low:
                 if heard < -1e-6 * change:  # Too few digits are left of the difference.
@@ -97,7 +98,6 @@ class Air:
                 if not other.sending.is_stale:
                     other.sending.is_stale = True
                     self._stale.append(other.sending)
-        return total
 
     def reported(self, listener: Signal) -> float:
         """What a signal that is not on the air would have heard, as long ago as reports are old."""
