@@ -1,6 +1,7 @@
 """What must hold in any scenario, audited from outside at every instant of random ones."""
 
 from collections import Counter, defaultdict
+from math import log2
 
 import numpy as np
 from hypothesis import given
@@ -12,9 +13,10 @@ from worlds import registered, settings
 from sim.core.sharing import SharedStation
 from sim.policy.builtin import BUILTIN
 from sim.world.measure.tasks import STAGES
+from sim.world.network.links import probe
 from sim.world.world import World
 
-IDLE_W, BUSY_W, RELAY_W = 1.0, 4.0, 2.0
+IDLE_W, BUSY_W, RELAY_W, STANDBY_W = 1.0, 4.0, 2.0, 0.5
 TASKS = {
     "model": {"model": "resnet18", "activation_bits": 8, "deadline": "80 ms"},
     "plain": {"input": {"exponential": "300 kbit"}, "cycles_per_bit": 100, "priority": 1},
@@ -145,6 +147,47 @@ def general_scenarios(draw):
     return data | {"record_steps": True}
 
 
+@st.composite
+def coupled_scenarios(draw):
+    """With the laws under which links disturb one another, and with batteries that recharge."""
+    data = draw(st.one_of(scenarios(lively=False), scenarios(lively=True), general_scenarios()))
+    law = one_of(
+        {"interference": True},
+        {"interference": True, "subchannel": "3 MHz"},
+        {"interference": True, "user_bandwidth": "5 MHz"},
+        {"interference": True, "access": "noma"},
+        {"access": "noma"},
+        {"rates": "spread", "interference": True},
+    )
+    limits = {"delay": "3 ms", "max_rate": "30 Mbit/s", "packet_loss": 0.2}
+    limits |= {"reports": {"delay": "40 ms"}}
+    data["radio"].pop("subchannel", None)
+    data["radio"] |= draw(section(draw(law), **{k: st.just(v) for k, v in limits.items()}))
+    data["uav"]["band"] = [draw(one_of("a", "a", "b")) for _ in range(data["uav"]["count"])]
+    harvest = one_of(
+        {"power": "3 W"},
+        {"power": {"exponential": "2 W"}, "interval": "30 ms"},
+        {"solar": "4 W", "efficiency": 0.5},
+    )
+    for key in ("terminal", "uav"):
+        if "energy" in data[key]:
+            energy = data[key]["energy"] | {"standby": f"{STANDBY_W} W"}
+            keys = {"battery": one_of("0.2 J", "1 J"), "energy": energy, "harvest": harvest}
+            data[key] |= draw(section(keys, charge=one_of(0, 0.5), wake=one_of(0.3, 1)))
+    return data
+
+
+def spread(band):
+    """The law of interference between cells, as its formula reads."""
+    rates = []
+    for one in band.senders:
+        others = (other for other in band.senders if other.server is not one.server)
+        rest_w = sum(other.gain_to(one.server) * other.power_w for other in others)
+        rest_w *= one.bandwidth_hz / one.server.cell.bandwidth_hz
+        rates.append(one.bandwidth_hz * log2(1 + one.gain * one.power_w / (one.noise_w + rest_w)))
+    return rates
+
+
 def meddler(env, network, *, rng):
     nodes = list(network.values())[:6]
     while True:
@@ -162,6 +205,10 @@ class Audit:
         self.world, self.network = world, world.network
         self.work = defaultdict(float)
         self.energy_j = Counter()
+        self.left_j = {
+            n: n.spec.charge * n.spec.battery for n in self.network.nodes if n.spec.battery
+        }
+        self.probes = {}
         self.ended = []
         world.listeners.append(self.task_ended)
 
@@ -180,8 +227,11 @@ class Audit:
             clock.now = due
 
     def look(self, span_s):
+        radio = self.world.settings.radio
+        if radio.is_coupled and not radio.subchannel and span_s:
+            self.check_rates(radio)
         for node in self.network.nodes if span_s else ():
-            self.energy_j[node] += self.watts(node) * span_s
+            self.spend(node, span_s)
             for station in node.stations():
                 assert station.queue_length == len(station.waiting)
                 assert not (node.down and (station.waiting or station.serving))
@@ -195,9 +245,41 @@ class Audit:
                 for step in station.serving:
                     speed = min(station.workers / len(station.serving), 1) * station.rate
                     self.work[step.task, station] += speed * span_s
-            if node.cell:
+            if node.cell and radio.has_shares:
                 shares = [link.share for link in node.cell.links if self.is_using(link)]
                 assert sum(shares) <= 1 + 1e-9 and all(shares)
+
+    def spend(self, node, span_s):
+        spent_j = self.watts(node) * span_s
+        if node in self.left_j:
+            assert node.battery_j == approx(self.left_j[node], abs=1e-6)
+            had_j = self.left_j[node] + node.meter._harvest_w * span_s
+            spent_j = min(spent_j, had_j) if node.down else spent_j
+            self.left_j[node] = min(had_j - spent_j, node.spec.battery)
+        self.energy_j[node] += spent_j
+
+    def check_rates(self, radio):
+        """Of the uplinks, from nothing but who sends where, at what power and with what gains."""
+        links = [node.radio.sending for node in self.network.terminals if node.radio.sending]
+        links = [link for link in links if link.sent_w()]
+        for link in links:
+            cell, width_hz, signal_w = link.cell, link.width_hz(), self.heard_w(link, link.cell)
+            rest_w = radio.noise.value * width_hz
+            for other in links:
+                if other.cell is cell:
+                    order = list(cell.senders).index  # Of equals, the earlier is decoded first.
+                    is_weaker = (self.heard_w(other, cell), order(link)) < (signal_w, order(other))
+                    rest_w += self.heard_w(other, cell) * (radio.access == "noma" and is_weaker)
+                elif radio.interference and band_of(other.cell) == band_of(cell):
+                    rest_w += self.heard_w(other, cell) * width_hz / cell.bandwidth_hz
+            rate = min(width_hz * log2(1 + signal_w / rest_w), radio.max_rate or np.inf)
+            assert link.terminal.uplink.rate == approx(rate * (1 - radio.packet_loss))
+
+    def heard_w(self, link, cell):
+        if (link.terminal, cell) not in self.probes:
+            shared = self.network.medium.propagation
+            self.probes[link.terminal, cell] = probe(link.terminal, cell, shared, 0)
+        return self.probes[link.terminal, cell].present_gain() * link.terminal.power_w
 
     def is_using(self, link):
         sends = link.terminal.radio.sending is link or not self.network.medium.is_live
@@ -205,7 +287,7 @@ class Audit:
 
     def watts(self, node):
         if node.down:
-            return 0
+            return node.spec.energy.standby if node.spec.energy else 0
         radios = [radio.station for radio in node.radios if radio.name != "downlink"]
         watts = sum(RELAY_W for radio in radios if radio.serving)
         watts += node.power_w * bool(node.uplink.serving and node.uplink.rate)
@@ -229,6 +311,10 @@ class Audit:
             own_s, _, server_s = (column[task.cut] for column in task.work_at(server))
             assert self.work[task, server.processor] == approx(server_s, abs=1e-8)
             assert self.work[task, source.processor] == approx(own_s, abs=1e-8)
+
+
+def band_of(cell):
+    return cell.server.spec.band_of(cell.server.member)
 
 
 def audit(data):
@@ -261,8 +347,11 @@ def check_energy(world, watcher, table):
     by_use = np.array([node.meter.spent_j() for node in world.network.nodes])
     assert table["energy_j"].sum() == approx(by_use[:, :2].sum())
     for node in world.network.nodes:
-        assert node.energy_j <= (node.spec.battery or np.inf) + 1e-7
         assert node.energy_j == approx(watcher.energy_j[node])
+        if node.spec.battery:
+            harvested_j, wasted_j = node.meter.harvest_j()
+            had_j = node.spec.charge * node.spec.battery + harvested_j
+            assert node.energy_j + wasted_j + node.battery_j == approx(had_j, abs=1e-7)
 
 
 @hypothesis_settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -291,3 +380,12 @@ def test_tasks_from_any_node_with_results_and_processes(data):
             assert last.startswith(spec["deliver_to"])
         elif "result" in spec:
             assert last == task.terminal
+
+
+@hypothesis_settings(max_examples=70, derandomize=True, deadline=None, database=None)
+@given(coupled_scenarios())
+def test_links_that_interfere_and_batteries_that_recharge(data):
+    with registered("process", meddler, "meddler"), registered("rates", spread, "spread"):
+        world, watcher, table = audit(data)
+    if world.settings.models_energy:
+        check_energy(world, watcher, table)
