@@ -20,6 +20,7 @@ DIGESTS = {
     "a3c_ppo": ("2 s", "3633d6597315a4d6"),
     "a3c_ppo_paper": ("1 s", "1afd7a8d90541ead"),
     "camera_drones": ("4 s", "0abbaaf7e51b53cd"),
+    "dense_cells": ("1.5 s", "f26a1c362ef569b4"),
     "edge_deadlines": ("3 s", "622eceef12eb17ec"),
     "iscc_single_uav": ("300 ms", "4a9c8ec21e45a4dc"),
     "iscc_stale_channel": ("300 ms", "0e003c03c32480eb"),
