@@ -1,10 +1,12 @@
 """The data behind the page's animation of a network that moves or fails."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sim.report.charts.energy import battery_percent
 from sim.report.charts.network import Scene, bounds, read_scene
 from sim.report.folder import ResultFolder
 from sim.report.sweep import evenly
@@ -25,6 +27,10 @@ def animation(folder: ResultFolder) -> dict[str, Any] | None:
     scenes = {name: read_scene(folder, point) for name, point in points}
     if not any(scene.moving or not scene.tracks["up"].all() for scene in scenes.values()):
         return None
+    for name, point in points:
+        tracks = scenes[name].tracks
+        with_levels = tracks.assign(battery=battery_percent(folder, point, tracks))
+        scenes[name] = replace(scenes[name], tracks=with_levels)
     low, high = bounds(list(scenes.values()), folder.area_m)
     step_m = max(high - low) / VIEW_STEPS
     caption = (
@@ -55,7 +61,6 @@ def _frames(scene: Scene, corner: np.ndarray, step_m: float) -> dict[str, Any]:
         x=(tracks["x_m"] - corner[0]) / step_m,
         y=(tracks["y_m"] - corner[1]) / step_m,
         serving=pd.Index(names).get_indexer(tracks["serving"]),
-        battery=100 * tracks["battery_j"] / tracks.groupby("node")["battery_j"].transform("first"),
     )
 
     def series(column: str) -> list[list[int]]:

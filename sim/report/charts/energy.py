@@ -106,6 +106,14 @@ def energy_use_charts(folder: ResultFolder) -> Iterator[Chart]:
     yield Chart("energy_by_use", "Energy by use", caption, figure)
 
 
+def battery_percent(folder: ResultFolder, point: int, tracks: pd.DataFrame) -> "pd.Series[float]":
+    """For each row of the tracks. Where the nodes' table gives no size, a battery starts full."""
+    nodes = folder.nodes.frame(point, ["node"], optional=["full_battery_j"]).set_index("node")
+    full_j = tracks["node"].map(nodes["full_battery_j"]).astype(float)
+    first_j = tracks.groupby("node")["battery_j"].transform("first")
+    return 100 * tracks["battery_j"] / full_j.fillna(first_j)
+
+
 def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
     if folder.tracks is None:
         return
@@ -116,8 +124,8 @@ def energy_time_charts(folder: ResultFolder) -> Iterator[Chart]:
         if tracks["energy_j"].any():
             used[name] = tracks.groupby("time_s")["energy_j"].sum()
         if tracks["battery_j"].any():
-            levels = tracks.pivot_table("battery_j", "time_s", "node")
-            left[name] = 100 * levels / levels.iloc[0]
+            tracks["percent"] = battery_percent(folder, point, tracks)
+            left[name] = tracks.pivot_table("percent", "time_s", "node")
     if not used:
         return
     time = time_scale(max(series.index[-1] for series in used.values()))
