@@ -12,6 +12,7 @@ from sim.policy.codings import Coding, cuts_of, numbers_of
 from sim.policy.features import Features, vector
 from sim.policy.views import Action, NodeView, SlotView, StationView, TaskView, TerminalView
 from sim.scenario.schema.arrivals import BernoulliArrivals
+from sim.scenario.schema.consistency import subchannels
 from sim.scenario.schema.controls import SETTINGS, groups_of
 from sim.scenario.schema.settings import Settings
 
@@ -77,6 +78,9 @@ class SlotCoding(Coding):
             actions += width * room[setting.of]
         self._cuts = {name: cuts_of(settings, group) for name, group in users.items()}
 
+        widths = [subchannels(settings, group) for group in settings.access_groups().values()]
+        self._subchannels = int(max([1, *widths])) if "subchannel" in sets else 1
+
         self._duration_s = settings.duration
         self._batteries = {name: group.battery for _, name, group in settings.groups()}
         self._steers, self._chooses = "velocity" in sets, "server" in sets
@@ -112,6 +116,8 @@ class SlotCoding(Coding):
         if form == "cut":
             cuts = self._cuts[node.group]
             return min(int(unit * cuts), cuts - 1)
+        if form == "subchannel":
+            return min(int(unit * self._subchannels), self._subchannels - 1)
         if form == "server":
             scores = units[start : start + part.width]
             return scores.index(max(scores))

@@ -32,7 +32,7 @@ def test_the_fullest_controls_are_possible_and_leave_no_setting_out():
     controls = fullest_controls()
     for control in controls:
         sim.load("uav_offloading", {"sweep": {}, "control": {"interval": "1 s", **control}})
-    assert {name for control in controls for name in control["sets"]} == set(NAMES)
+    assert {name for control in controls for name in control["sets"]} == set(NAMES) - {"subchannel"}
     assert controls[2] == {
         "agents": "terminals",
         "sets": ["fraction", "server", "share", "power", "frequency"],

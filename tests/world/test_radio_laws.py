@@ -95,6 +95,24 @@ def test_only_the_same_subchannel_interferes(tmp_path, other, rest_w):
     assert found == approx([shannon(5e5, NEAR_W, rest_w)] * 2)
 
 
+@pytest.mark.parametrize(
+    ("picks", "rest_w"), [([1, 1, 0], NEAR_W), ([1, 0, 0], 0.0), ([None] * 3, FAR_W)]
+)
+def test_a_controller_picks_subchannels_which_a_cell_may_share(picks, rest_w):
+    with registered("controller", lambda view: {"subchannel": picks}) as name:
+        given = world(
+            [[0, 0], *PAIR],
+            ABOVE[:1],
+            INTERFERING | {"subchannel": "500 kHz"},
+            control={"interval": "1 s", "sets": ["subchannel"]},
+            policies={"controller": name},
+        )
+        running = World(settings(**given))
+        running.env.run(until=0.001)
+    assert running.network.terminals[0].uplink.rate == approx(shannon(5e5, NEAR_W, rest_w))
+    assert tasks(**given | {"policies": {"controller": "random"}})["finish_s"].notna().all()
+
+
 def test_a_sender_on_all_subchannels_is_as_one_that_spreads():
     assert rates(radio=INTERFERING | {"subchannel": "100 kHz"}) == approx([DISTURBED] * 2)
 
@@ -316,6 +334,21 @@ def test_a_plugin_is_shown_each_band_and_can_be_the_built_in_law():
         assert rates(radio=radio, uav={"band": ["a", "b"]}) == approx([ALONE] * 2)
         assert seen_at([0.1, 5], radio=radio) == approx([DISTURBED, ALONE])
     assert bands == {"", "a", "b"}
+
+
+def test_a_plugin_is_asked_again_once_a_controller_has_acted():
+    with (
+        registered("controller", lambda view: {"frequency": [1e9 / (1 + view.slot)]}),
+        registered("rates", lambda band: [one.terminal.frequency_hz / 2e3 for one in band.senders]),
+    ):
+        found = rates(
+            terminals=PAIR[:1],
+            radio={"rates": "mine"},
+            terminal={"device": {"frequency": "1 GHz"}},
+            control={"interval": "1.5 s", "sets": ["frequency"]},
+            policies={"controller": "mine"},
+        )
+    assert found == approx([1e6 / 2.5])
 
 
 @pytest.mark.parametrize("answer", [None, 1e6, [1e6], [1e6, -1], [1e6, float("nan")], {0: 1, 1: 1}])

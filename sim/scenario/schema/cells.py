@@ -41,7 +41,7 @@ class HasCell(Model):
 
 
 def sets_subchannel(settings: Settings) -> bool:
-    return settings.control is not None and "subchannel" in list[str](settings.control.sets)
+    return settings.control is not None and "subchannel" in settings.control.sets
 
 
 def check_cells(settings: Settings) -> None:

@@ -21,7 +21,7 @@ class Setting(NamedTuple):
 
     of: Literal["terminals", "uavs"]
     """A view's `terminals` include every other node that makes tasks."""
-    form: Literal["cut", "server", "amount", "velocity", "fractions"]
+    form: Literal["cut", "server", "amount", "velocity", "fractions", "subchannel"]
     what: str
     """A value, in the words of an error."""
     attribute: str
@@ -76,6 +76,7 @@ SETTINGS = {
     "velocity": Setting(
         "uavs", "velocity", "a speed in m/s", "velocity", "max_speed", replaces="mobility"
     ),
+    "subchannel": Setting("terminals", "subchannel", "a subchannel", "held_subchannel"),
     "iscc": Setting("uavs", "fractions", "each of b, s and c", "held_fractions"),
 }
 NAMES = tuple(name for name in SETTINGS if name != "iscc")
@@ -129,8 +130,9 @@ def check_control(settings: Settings) -> None:
 def fullest_controls() -> list[dict[str, object]]:
     """For each kind of agent, all that it can set at once: with one side of each rivalry."""
     rivals = {name: SETTINGS[name].rival for name in NAMES if SETTINGS[name].rival}
+    names = [name for name in NAMES if name != "subchannel"]  # It needs a radio of its own.
     return [
-        {"agents": agents, "sets": [n for n in NAMES if n not in out and _may_set(agents, n)]}
+        {"agents": agents, "sets": [n for n in names if n not in out and _may_set(agents, n)]}
         for out in (rivals.values(), rivals)
         for agents in ("central", "uavs", "terminals")
     ]

@@ -21,6 +21,7 @@ class Setter:
         setting = SETTINGS[name]
         self.of_uavs: bool = setting.of == "uavs"
         self._name, self._servers = name, network.computers
+        self._subchannels = max([1, *[node.cell.slots for node in network.servers if node.cell]])
         self._form: str = setting.form
         self._what: str = setting.what
         self._attribute: str = setting.attribute
@@ -55,6 +56,8 @@ class Setter:
             if type(value) is int and 0 <= value < len(self._servers):
                 return self._servers[value]
             return self._servers[policy.whole_number(value, what, float(len(self._servers) - 1))]
+        if form == "subchannel":
+            return policy.whole_number(value, what, float(self._subchannels - 1))
         if form == "velocity":
             return _velocity(policy, value, what, top)
         if _length(value) != 3:

@@ -153,6 +153,7 @@ class Control:
                 setter.set_all(policy, agent.uavs if setter.of_uavs else self._teams[index], values)
         for index, agent in enumerate(self.agents) if self.observer is not None else []:
             self.observer.settle(agent.policy, self._views[index])
+        self._network.medium.touch_all()
         for uav in self._flown:
             self._fly(uav)
 
