@@ -165,6 +165,7 @@ def test_climbing_costs_the_weight_for_each_metre_and_descending_returns_nothing
         ({"harvest": {"from": "uu"}}, "harvest.from: unknown group"),
         ({"harvest": {"from": "u"}}, "'u' radiates nothing"),
         ({"battery": "1 nJ"}, "battery: is so small"),
+        ({"harvest": {"solar": True}}, "as in `solar: 20 W`"),
         ({"wake": 0}, "wake"),
     ],
 )

@@ -128,6 +128,27 @@ def test_downlinks_disturb_one_another():
     assert rates(radio=INTERFERING | {"downlink": "5 Mbit/s"}, task=task) == approx([5e6] * 2)
 
 
+@pytest.mark.parametrize(
+    ("task", "rests_w"),
+    [
+        ({"upload": "1 Mbit"}, [2e-11, FAR_W]),
+        ({"server_time": "1 ms", "result": "1 Mbit"}, [FAR_W, 2e-11]),
+    ],
+)
+@pytest.mark.parametrize("times_s", [[0, 0.01], [0.01, 0]])
+def test_each_direction_hears_along_its_own_paths(tmp_path, task, rests_w, times_s):
+    """The second terminal is nearer to the first UAV than the first is to the second."""
+    terminal = {"arrivals": trace(tmp_path, times_s, terminal=["t-0", "t-1"])}
+    given = world([[0, 0], [200, 0]], radio=INTERFERING, terminal=terminal, task=task)
+    running = World(settings(**given))
+    running.env.run(until=0.02)
+    radios = [
+        node.radio or node.radios[0] for node in running.network.nodes if node.radio or node.radios
+    ]
+    expected = [shannon(1e6, NEAR_W, rests_w[0]), shannon(1e6, 5e-11, rests_w[1])]
+    assert [radio.station.rate for radio in radios if radio.sending] == approx(expected)
+
+
 def test_a_downlink_and_an_uplink_do_not(tmp_path):
     arrivals = trace(tmp_path, [0, 1], terminal=["t-0", "t-1"], task=["down", "up"])
     classes = {"down": {"server_time": "1 s", "result": "1 Mbit"}, "up": {"upload": "1 Mbit"}}

@@ -163,7 +163,8 @@ class Tr36777Channel(GeometricChannel):
         if ground_m > cell.farthest_m:
             raise InputError(
                 f"tr36777 ({self.environment}) holds up to {cell.farthest_m:,.0f} m over the "
-                f"ground, but a link spans {ground_m:,.0f} m; limit the link's range",
+                f"ground, but a link spans {ground_m:,.0f} m; limit the link's range, and with "
+                "interference, put cells so far apart on different bands",
                 key="channel",
             )
         distance_m = hypot(ground_m, upper_m - lower_m)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from sim.inputs.drawn import DrawnWatts
 from sim.inputs.errors import KeyProblem, shown, unknown
@@ -84,6 +84,13 @@ class Harvest(Model):
     """A group with cells, whose `energy.beacon` arrives over the radio's channel."""
     efficiency: Fraction = 1.0
     """The part of all this that reaches the battery."""
+
+    @field_validator("solar", mode="before")
+    @classmethod
+    def _is_no_switch(cls, solar: object) -> object:
+        if isinstance(solar, bool):
+            raise ValueError("expected the panel's power, as in `solar: 20 W`")
+        return solar
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
