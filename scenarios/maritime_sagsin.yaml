@@ -1,14 +1,15 @@
 description: Should ships' tasks run on their UAV, on another, or on shore by satellite?
 
-# Ten ships send camera frames to two UAVs. The shore is below the horizon, and is reached through
-# a constellation laid out like Iridium's. The channel and orbit models are published ones. Every
-# rate, speed and load is assumed.
+# Ten ships at the Ekofisk field send camera frames to two UAVs, and get what was found sent back.
+# The shore, at Stavanger, is below the horizon, and is reached through a constellation laid out
+# like Iridium's. The channel and orbit models are published ones. Every rate, speed and load is
+# assumed.
 
 duration: 120 s
 warmup: 5 s
 replications: 4
 area: [20 km, 20 km]
-origin: {latitude: 57, longitude: 3}   # The North Sea.
+origin: {latitude: 56.46, longitude: 3.05}   # The area's south-west corner, in the North Sea.
 on_late: drop
 
 radio:
@@ -35,7 +36,7 @@ uavs:
     device: {frequency: 4 GHz}
 
 satellites:
-  leo:                  # They only relay. `skip` picks the moment of the sky at which the run starts.
+  leo:                  # They only relay.
     orbits:
       type: walker
       altitude: 780 km
@@ -44,11 +45,11 @@ satellites:
       per_plane: 11
       phasing: 2
       pattern: star
-      skip: 5 min
+      skip: {uniform: [0 s, 24 h]}   # Each replication starts under another sky.
 
 servers:
   shore:
-    positions: [[250 km, 0]]
+    positions: [{name: Stavanger, latitude: 58.97, longitude: 5.73}]
     workers: 8
     device: {frequency: 20 GHz}
 
@@ -58,7 +59,11 @@ links:
   down: {between: [leo, shore], rate: 100 Mbit/s, min_elevation: 10 deg}
 
 tasks:
-  frame: {input: {uniform: [0.5 Mbit, 1.5 Mbit]}, cycles_per_bit: 800, deadline: 1 s}
+  frame:
+    input: {uniform: [0.5 Mbit, 1.5 Mbit]}
+    cycles_per_bit: 800
+    result: 2 kB
+    deadline: 1 s
 
 policies:
   scheduler: triage

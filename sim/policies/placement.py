@@ -66,11 +66,14 @@ class EarliestFinish(_Among):
 class RandomServer(_Among):
     """Any server, with equal chance."""
 
+    is_blind = True  # It reads no backlog, so the world need not keep them.
+
     def __init__(self, rng: np.random.Generator, among: list[str] | str | None = None) -> None:
         super().__init__(among)
         self.rng = rng
 
     def __call__(self, task: TaskView, servers: Sequence[ServerView]) -> ServerView | None:
         # By name, so that the order of the groups in a file does not matter.
-        servers = sorted(self.eligible(task, servers), key=attrgetter("group", "index"))
+        servers = sorted(self.eligible(task, servers), key=attrgetter("index"))
+        servers.sort(key=attrgetter("group"))  # Twice as quick as one sort by pairs.
         return servers[int(self.rng.random() * len(servers))] if servers else None

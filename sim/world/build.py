@@ -136,7 +136,8 @@ class Assembly:
 
     def _set_dispatch(self, is_controlled: bool) -> None:
         settings, roster, dispatch = self._settings, self._roster, self.traffic.dispatch
-        has_choice = any(node.placement for node in self.traffic.nodes)
+        placements = {node.placement for node in self.traffic.nodes if node.placement}
+        has_choice = not all(hasattr(one.decide, "is_blind") for one in placements)
         has_choice |= any(kind.form != "stages" for kind in roster.kinds)
         dispatch.books = bool(has_choice or is_controlled or self._external or roster.has_plugins)
         dispatch.foresees = dispatch.books or roster.ranks_tasks

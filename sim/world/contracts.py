@@ -225,5 +225,5 @@ def _awkward(
     if control:
         data["control"] = {"interval": "50 ms", **control}
     if kind in Policies.model_fields:
-        data["policies"] = {kind: choice}
+        data["policies"] = {kind: choice} | ({"placement": "random"} if kind == "routing" else {})
     return [validate(Settings, data | {"on_late": rule}) for rule in ("finish", "drop")]

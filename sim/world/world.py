@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import weakref
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sim.world.workload.traffic import Traffic
 
 DecisionKind = Literal["partitioner", "allocator", "controller"]
+_OBJECTS_BETWEEN_SEARCHES = 1_000_000
 _OUTSIDE_PARTITIONER = outside("partitioner")
 
 
@@ -43,6 +44,17 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def _collector_slowed() -> Iterator[None]:
+    """Routes are made and freed by the thousand, and each time it would search every node."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_SEARCHES), *before[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _let_go(traffic: weakref.ref[Traffic]) -> None:
@@ -89,8 +101,9 @@ class World:
 
     def run(self) -> Run:
         """Run to the end with the scenario's own policies."""
-        while self._step():
-            pass
+        with _collector_slowed() if self.network.router.topology else nullcontext():
+            while self._step():
+                pass
         return self.result()
 
     def _step(self) -> bool:

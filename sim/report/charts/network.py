@@ -15,6 +15,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 
 from sim.report.charts.chart import Chart
 from sim.report.charts.style import FAINT, INK, NODE_COLORS, legend_above, new_figure, shorten
+from sim.report.charts.world import read_routes, world_charts
 from sim.report.folder import ResultFolder
 from sim.report.labels import Scale, few, listed, prefixed
 
@@ -22,6 +23,7 @@ MOST_MAPS = 6
 MOST_NAMED = 10
 MOST_TERMINAL_TRACKS = 60
 _FARTHEST_SPANS = 3
+_WIDEST_M = 1e6
 
 _SMALL: dict[str, Any] = {"fontsize": 7, "zorder": 5, "in_layout": False}
 _MARKERS = {"terminal": "o", "uav": "^", "server": "s"}
@@ -57,6 +59,8 @@ class Scene:
     tracks: pd.DataFrame
     distant: dict[str, np.ndarray]
     """Servers that would shrink the rest to a dot, each with its offset from the rest in metres."""
+    links: pd.DataFrame
+    """The two ends of those that carried data, other than a terminal's to its cell."""
 
     def looks_like(self, other: "Scene") -> bool:
         drawn = ["x_m", "y_m", "z_m", "serving"]
@@ -101,7 +105,11 @@ def read_scene(folder: ResultFolder, point: int) -> Scene:
     nodes["color"] = [
         colors.get(name) or colors.get(serving, FAINT) for name, serving in nodes["serving"].items()
     ]
-    return Scene(nodes, tracks[tracks["node"].isin(nodes.index)], distant)
+    links = read_routes(folder, point)
+    links = links[links.isin(list(nodes.index)).all(axis=1)]
+    kinds = links.map(nodes["kind"].get)
+    links = links[(kinds["node"] == "terminal") == (kinds["to"] == "terminal")]
+    return Scene(nodes, tracks[tracks["node"].isin(nodes.index)], distant, links)
 
 
 def _distant_servers(nodes: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -118,6 +126,11 @@ def _distant_servers(nodes: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def map_charts(folder: ResultFolder) -> Iterator[Chart]:
+    yield from _local_charts(folder)
+    yield from world_charts(folder)
+
+
+def _local_charts(folder: ResultFolder) -> Iterator[Chart]:
     lineup = folder.lineup_in(folder.tracks)
     scenes: list[tuple[list[str], Scene]] = []
     for name, point in lineup.points.items():
@@ -129,6 +142,8 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
     if not scenes:
         return
     low, high = bounds([scene for _, scene in scenes], folder.area_m)
+    if max(high - low) > _WIDEST_M and folder.path.joinpath("places.parquet").exists():
+        return  # The world map shows it.
     scale = Scale("", "km", 1e-3) if max(high - low) >= 4000 else Scale("", "m")
     columns = 2 if len(scenes) == 4 else min(len(scenes), 3)
     rows = math.ceil(len(scenes) / columns)
@@ -163,10 +178,10 @@ def map_charts(folder: ResultFolder) -> Iterator[Chart]:
     figure.lay_out()  # Now, because the layout misjudges the margins of panels with a fixed shape.
     for axes in figure.axes:
         axes.set_aspect("equal")
-    caption = (
-        f"The network at the start of the first replication{lineup.where}. A terminal has the "
-        "colour of the node that serves it first, or is grey if none does."
-    )
+    caption = f"The network at the start of the first replication{lineup.where}."
+    if "terminal" in handles:
+        caption += " A terminal has the colour of the node that serves it first, or is grey if none"
+        caption += " does."
     if "track" in handles:
         caption += " Tracks cover the whole run."
     if len(scenes) > 1 and sum(len(names) for names, _ in scenes) < len(lineup.points):
@@ -214,6 +229,10 @@ def _draw_scene(axes: Axes, scene: Scene, factor: float) -> dict[str, Artist]:
         symbol = Line2D([], [], color=FAINT, marker=marker, ls="none", ms=5)
         handles[_KIND_NAMES[str(kind)] + height] = symbol
     handles |= _draw_tracks(axes, scene, factor) or _draw_association(axes, nodes)
+    if len(scene.links):
+        ends = np.stack([nodes.loc[scene.links[end], ["x", "y"]] for end in ("node", "to")], axis=1)
+        axes.add_collection(LineCollection(list(ends), colors=INK, lw=0.6, linestyles=":"))
+        handles["link in use"] = Line2D([], [], color=INK, lw=0.6, linestyle=":")
     covering = nodes.assign(radius=nodes["range_m"].astype(float) * factor).dropna(subset="radius")
     if len(covering):
         discs = [

@@ -1,6 +1,6 @@
 """The `channel` section: how a link's gain or rate is found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import dist, hypot, log
 from typing import Annotated, Literal, Self
@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from sim.inputs.errors import InputError
 from sim.inputs.model import InputFile, Model, PluginChoice, tagged
+from sim.inputs.names import same_name
 from sim.inputs.reading import Reading
 from sim.inputs.table import Floats
 from sim.inputs.units import BitRate, Decibels, Gain, Hertz, Number, Positive, Seconds
@@ -271,6 +272,14 @@ class TraceChannel(Model):
     @property
     def quantity(self) -> Literal["snr", "rate"]:
         return self._trace.quantity
+
+    def places_of(self, names: Sequence[str]) -> list[int]:
+        """The member that stands for each name in `value`, if the file has them all."""
+        trace = self._trace
+        series = trace.series.names if isinstance(trace, LinkTrace) and trace.by_name else []
+        known = {same_name(name): at for at, name in enumerate(series)}
+        places = [known.get(same_name(name), -1) for name in names]
+        return [] if -1 in places else places
 
     def value(self, member: int, time_s: float, group: str = "", held_s: float = 0.1) -> float:
         """Return the linear SNR, or the rate in bit/s, that a terminal holds for `held_s`."""

@@ -59,6 +59,8 @@ class Place(Model):
     """Degrees east."""
     altitude: Annotated[Metres, Field(ge=0, le=1e7)] | None = None
     """Height above the ground. By default the group's."""
+    name: Annotated[str, Field(max_length=200)] = ""
+    """In `positions`, what the member is called."""
 
     def point(self, on: Map | None) -> tuple[float, ...]:
         assert on

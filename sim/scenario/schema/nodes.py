@@ -195,7 +195,9 @@ class PlacedGroup(Group):
 
     def given_names(self) -> Sequence[str]:
         files = (one for one in (self.mobility, self.positions) if isinstance(one, _Readers))
-        return next((names for file in files if any(names := file.names())), ())
+        listed = self.positions if isinstance(self.positions, list) else ()
+        typed = [getattr(point, "name", "") for point in listed]
+        return next(filter(any, (typed, *(file.names() for file in files))), ())
 
     def fixes(self) -> Iterator[tuple[Any, Any]]:
         for one in (self.positions, self.mobility, self.clusters and self.clusters.centres):

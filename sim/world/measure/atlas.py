@@ -44,7 +44,9 @@ class Atlas:
     def _radios(self) -> Iterator[tuple[Station, Link]]:
         for node in self._network.nodes:
             for radio in (*node.radios, node.radio):
-                if radio and (link := radio.link or node.link_toward(None)):
+                link = radio and (radio.link or node.link_toward(None))
+                # An upload that waits for coverage still has the link that it lost.
+                if radio and link and (radio is not node.radio or link.receiver in node.links):
                     yield radio.station, link
 
     def _open(self) -> None:

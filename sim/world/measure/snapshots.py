@@ -21,6 +21,8 @@ from sim.world.nodes.node import Node
 from sim.world.roster import Roster
 
 _SAMPLES = 120
+_PASS_STEP_S = 30.0  # A long run needs more samples, since a pass lasts only minutes.
+_MOST_SKIES, _MOST_ELEVATIONS = 1500, 200_000
 _TRACKS = pa.schema(
     [
         ("time_s", pa.float64()),
@@ -74,12 +76,14 @@ class Snapshots:
 
     def _passes(self) -> pa.Table | None:
         """Each constellation as the first node that reaches it sees it."""
-        rows, globe = [], self._network.globe
+        rows, globe, duration_s = [], self._network.globe, self._settings.duration
         for name, sky in self._skies.items():
             members = self._network.members(name)
             for watcher, least_deg in islice(self._watchers(name), 1):
                 assert globe
-                for time_s in (self._times / 1e9).tolist():
+                most = max(min(_MOST_SKIES, _MOST_ELEVATIONS // len(members)), _SAMPLES)
+                steps = int(np.clip(duration_s / _PASS_STEP_S, _SAMPLES, most))
+                for time_s in np.linspace(0, duration_s, steps + 1).tolist():
                     site = Sites.at(globe, positions_of([watcher], time_s))
                     _, elevations = look(site.points, site.zeniths, sky.positions(time_s))
                     rows += [

@@ -32,6 +32,18 @@ def _on_flat_ground(roster: Roster, channel: object) -> GainModel | None:
     return channel.gain if isinstance(channel, GeometricChannel) else None
 
 
+def _replay(roster: Roster, channel: TraceChannel) -> Callable[[int, float, str, float], float]:
+    """A group that has its names from a file has the series of those names, if all are there."""
+    named = {g: channel.places_of(names) for g, names in roster.settings.member_names.items()}
+
+    def value(member: int, time_s: float, group: str, held_s: float) -> float:
+        if places := named.get(group):
+            return channel.value(places[member], time_s, "", held_s)
+        return channel.value(member, time_s, group, held_s)
+
+    return value if named else channel.value
+
+
 def propagation_of(roster: Roster, is_moving: bool) -> Propagation:
     spec = roster.settings.radio
     channel, fading, blocking = spec.channel, spec.fading, spec.blocking
@@ -47,7 +59,7 @@ def propagation_of(roster: Roster, is_moving: bool) -> Propagation:
     if isinstance(channel, GeometricChannel) and not spec.shadowing:
         is_flat = shared.model == channel.gain
         shared.in_bulk = channel.gains if is_flat else None
-    shared.trace = channel.value if isinstance(channel, TraceChannel) else None
+    shared.trace = _replay(roster, channel) if isinstance(channel, TraceChannel) else None
     if is_moving or shared.trace:
         shared.path_step = to_ns(roster.settings.refresh.links)
     if spec.shadowing:

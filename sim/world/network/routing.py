@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, final
 
 from sim.core.step import NEVER
@@ -30,9 +31,19 @@ class Route:
     def __init__(self, seconds_per_bit: float, delay_s: float) -> None:
         self.link: Link | None = None
         self.rest: Route | None = None
-        self.hops: list[Station] = []
+        self.station: Station | None = None
         self.seconds_per_bit = seconds_per_bit
         self.delay_s = delay_s
+        self._hops: list[Station] | None = None
+
+    @property
+    def hops(self) -> list[Station]:
+        if self._hops is None:
+            self._hops, route = [], self
+            while route.station is not None and route.rest is not None:
+                self._hops.append(route.station)
+                route = route.rest
+        return self._hops
 
     def time_s(self, bits: float) -> float:
         return bits * self.seconds_per_bit + self.delay_s if bits else 0.0
@@ -54,13 +65,16 @@ class Router:
         self._network = network
         self._nodes = network.nodes
         self._valid_until = 0
-        self._toward: dict[Node, list[int]] = {}
-        self._times_to: dict[Node, list[float]] = {}
-        self._from: dict[Node, list[int]] = {}
+        self._toward: dict[Node, Sequence[int]] = {}
+        self._times_to: dict[Node, Sequence[float]] = {}
+        self._from: dict[Node, Sequence[int]] = {}
         self._nearest: dict[str, list[int]] = {}
         self._nearest_other: dict[int, Node | None] = {}
         self._routes: dict[int, Route] = {}
         self._expected: dict[int, Route] = {}
+        self._islands: list[int] = []
+        self._last_asked = -1, -1, -1  # When a route was last expected, from where and to where.
+        self._fresh: dict[int, Link] = {}  # Those that have their present rate and delay.
         self._links: dict[int, Link] = {}
         self._downlinks: dict[int, Downlink] = {}
         self._radios: dict[object, list[Radio]] = {}
@@ -77,6 +91,7 @@ class Router:
             self._valid_until = start + self.step
             self._toward, self._from, self._nearest, self._nearest_other = {}, {}, {}, {}
             self._routes, self._expected, self._times_to = {}, {}, {}
+            self._islands, self._fresh = [], {}
             self.topology.refresh(start / 1e9)
         return self.topology
 
@@ -132,9 +147,14 @@ class Router:
         return route
 
     def expected(self, node: Node, server: Node) -> Route:
-        """As `route`, but for ties. Among many servers, one search from the node serves all."""
+        """As `route`, but for ties. To compare many servers, one search from the node serves."""
         topology = self.current()
         if topology is None or node is server or len(self._network.computers) <= _FEW_SERVERS:
+            return self.route(node, server)
+        (then, asker, other), now = self._last_asked, int(self._network.clock.now)
+        self._last_asked = now, node.number, server.number
+        compares = then == now and asker == node.number and other != server.number
+        if server in self._toward or not (compares or node in self._from):
             return self.route(node, server)
         route = self._expected.get(self._pair(node, server))
         if route is None:
@@ -149,9 +169,9 @@ class Router:
         topology = self.current()
         if topology is None or node is server:
             return node is server
-        if len(self._network.computers) <= _FEW_SERVERS:
-            return self._tree_toward(topology, server)[node.number] >= 0
-        return self._tree_from(topology, node)[server.number] >= 0
+        if not self._islands:
+            self._islands = topology.islands().tolist()
+        return self._islands[node.number] == self._islands[server.number]
 
     def nearest(self, node: Node, group: str) -> Node | None:
         """The member of a group that is up and has the quickest route from `node`."""
@@ -191,12 +211,13 @@ class Router:
             self._times_to[end] = topology.times_to(end)
         return self._times_to[end][node.number] + (0.0 if end is target else _A_DOWNLINK_S)
 
-    def _tree_toward(self, topology: Topology, target: Node) -> list[int]:
-        if target not in self._toward:
-            self._toward[target] = topology.toward(target)
-        return self._toward[target]
+    def _tree_toward(self, topology: Topology, target: Node) -> Sequence[int]:
+        tree = self._toward.get(target)
+        if tree is None:
+            tree = self._toward[target] = topology.toward(target)
+        return tree
 
-    def _tree_from(self, topology: Topology, node: Node) -> list[int]:
+    def _tree_from(self, topology: Topology, node: Node) -> Sequence[int]:
         if node not in self._from:
             self._from[node] = topology.away_from(node)
         return self._from[node]
@@ -213,8 +234,7 @@ class Router:
         rate_bps = link.expected_rate_bps()
         per_bit = 1 / rate_bps if rate_bps else math.inf
         route = Route(per_bit + rest.seconds_per_bit, max(delay_on(link), 0.0) + rest.delay_s)
-        route.link, route.rest = link, rest
-        route.hops = [self.radio_for(link).station, *rest.hops]
+        route.link, route.rest, route.station = link, rest, self.radio_for(link).station
         return route
 
     def _followed_by(self, route: Route, last: Link) -> Route:
@@ -224,6 +244,9 @@ class Router:
 
     def _link(self, sender: Node, receiver: Node) -> Link:
         assert self.topology is not None
+        link = self._fresh.get(self._pair(sender, receiver))
+        if link is not None:
+            return link
         entry, rate_bps, delay_s = self.topology.edges.between(sender.number, receiver.number)
         if entry < 0:
             return sender.links.get(receiver) or self._downlink(sender, receiver)
@@ -233,6 +256,7 @@ class Router:
                 sender, receiver, self.bands[entry]
             )
         link.own_rate_bps, link.delay_s = rate_bps, delay_s
+        self._fresh[self._pair(sender, receiver)] = link
         return link
 
     def links_from(self, node: Node) -> list[Link]:

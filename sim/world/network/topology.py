@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,20 +55,20 @@ class Topology:
         # The entries of `links` run both ways alike, but a cell's links do not.
         self._reversed = self._graph.T.tocsr() if self._passable else self._graph
 
-    def toward(self, target: Node) -> list[int]:
+    def toward(self, target: Node) -> Sequence[int]:
         """Each node's next on its way there."""
-        return dijkstra(self._reversed, indices=target.number, return_predecessors=True)[1].tolist()
+        return dijkstra(self._reversed, indices=target.number, return_predecessors=True)[1].data
 
-    def times_to(self, target: Node) -> list[float]:
-        return dijkstra(self._reversed, indices=target.number).tolist()
+    def times_to(self, target: Node) -> Sequence[float]:
+        return dijkstra(self._reversed, indices=target.number).data
 
     def islands(self) -> NDArray[np.int32]:
         """For each node, a number that it shares with those to which it has a route."""
         return connected_components(self._graph, directed=False)[1]
 
-    def away_from(self, node: Node) -> list[int]:
+    def away_from(self, node: Node) -> Sequence[int]:
         """The node before each on the way to it."""
-        return dijkstra(self._graph, indices=node.number, return_predecessors=True)[1].tolist()
+        return dijkstra(self._graph, indices=node.number, return_predecessors=True)[1].data
 
     def nearest(self, members: list[Node]) -> list[int]:
         """For each node, the member with the quickest route from it."""
