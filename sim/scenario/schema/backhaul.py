@@ -1,10 +1,10 @@
 """The `links:` section."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import Field, model_validator
 
-from sim.inputs.errors import KeyProblem, shown
+from sim.inputs.errors import KeyProblem
 from sim.inputs.model import Model
 from sim.inputs.units import (
     BitRate,
@@ -18,20 +18,9 @@ from sim.inputs.units import (
 from sim.scenario.schema.channels import Channel, FixedChannel, TraceChannel
 from sim.scenario.schema.nodes import Length
 from sim.scenario.schema.radio import Band
+from sim.scenario.schema.shorthand import count_or
 
-_RADIO_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=1000)])
-
-
-def _radios(value: Any) -> int | str:
-    if isinstance(value, str) and not value.isdigit():
-        if value.casefold() != "each":
-            raise ValueError(f"expected a whole number or 'each', got {shown(value)}")
-        return "each"
-    return _RADIO_COUNT.validate_python(value)
-
-
-_EachOrCount = int | Literal["each"]
-Radios = Annotated[_EachOrCount, PlainValidator(_radios, json_schema_input_type=_EachOrCount)]
+Radios = Annotated[int | Literal["each"], count_or("each", Annotated[Count, Field(ge=1, le=1000)])]
 
 
 class Backhaul(Model):

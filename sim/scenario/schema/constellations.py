@@ -1,11 +1,11 @@
 """The `orbits` section: where a group of satellites flies."""
 
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from sim.inputs.drawn import Distribution, DrawnSeconds
 from sim.inputs.errors import shown
@@ -15,22 +15,11 @@ from sim.inputs.units import Count, Degrees, Metres
 from sim.physics.orbit import Constellation, Propagated, Walker
 from sim.scenario.readers.sky import Sky, sky_at, sky_reading
 from sim.scenario.schema.geography import Longitude
+from sim.scenario.schema.shorthand import count_or
 
 _MOST_SATELLITES = 50_000
 _LONGEST_PROPAGATED_SKIP_S = 30 * 86400.0
-_COUNT: TypeAdapter[int] = TypeAdapter(Count)
-
-
-def _phasing(value: Any) -> int | str:
-    if isinstance(value, str) and not value.lstrip("-").isdigit():
-        if value.casefold() != "alternate":
-            raise ValueError(f"expected a whole number or 'alternate', got {shown(value)}")
-        return "alternate"
-    return _COUNT.validate_python(value)
-
-
-_Phasing = int | Literal["alternate"]
-Phasing = Annotated[_Phasing, PlainValidator(_phasing, json_schema_input_type=_Phasing)]
+Phasing = Annotated[int | Literal["alternate"], count_or("alternate", Count)]
 
 
 class WalkerOrbits(Model):

@@ -45,8 +45,10 @@ class Snapshots:
         self._atlas = Atlas(roster, network)
         self._rows: list[tuple[Any, ...]] = []
         self._times = np.unique(np.linspace(0, to_ns(settings.duration), _SAMPLES + 1).astype(int))
-        # Satellites are many, and only their batteries are drawn from here.
-        self._nodes = [n for n in network.nodes if n.kind != "satellite" or n.spec.battery]
+        # Satellites are many, and only their energy is drawn from here.
+        self._nodes = [
+            n for n in network.nodes if not n.is_in_orbit or n.spec.battery or n.spec.energy
+        ]
         if settings.can_fail or settings.models_energy or any(n.track for n in self._nodes):
             for time in self._times.tolist():
                 network.clock.at(time, LAST, self._sample)
