@@ -59,6 +59,8 @@ def column_name(path: KeyPath) -> str:
 def is_policy(path: KeyPath) -> bool:
     """Whether the value at `path` is one policy."""
     *_, above, last = ("", "", *(str(step).casefold() for step in path))
+    if above in ("cache", "batch"):
+        return last == "policy"
     return above == "policies" or (above == "scheduler" and last in _STATIONS)
 
 
