@@ -13,7 +13,7 @@ from sim.core.clock import LAST
 from sim.core.station import Station
 from sim.core.step import to_ns
 from sim.physics.globe import Globe
-from sim.world.network.links import Link
+from sim.world.network.links import Link, Uplink
 from sim.world.network.network import Network
 from sim.world.roster import Roster
 
@@ -23,6 +23,11 @@ _TRACK_POINTS = 60
 _MOST_TRACKS = 100  # Of one group.
 _TRACKED_ORBIT_S = 6000.0  # About one, shared among a group's members.
 _SHORTEST_TRAIL_S = 300.0
+
+
+def _interest(links: list[Link]) -> tuple[int, int]:
+    """Uplinks are many, and say least about routes."""
+    return sum(not isinstance(link, Uplink) for link in links), len(links)
 
 
 class Atlas:
@@ -56,7 +61,7 @@ class Atlas:
     def _close(self, time_s: float) -> None:
         before = self._busy_before
         in_use = [link for one, link in self._radios() if one.busy_so_far() > before.get(one, 0.0)]
-        if len(in_use) > len(self._in_use):
+        if _interest(in_use) > _interest(self._in_use):
             self._time_s, self._in_use = time_s, in_use
 
     def tables(self) -> dict[str, pa.Table]:
