@@ -15,9 +15,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 _MODULES = {
-    "core": "arrivals clock deadlines engine heap ledger outcomes plan queues records "
+    "core": "arrivals batching clock deadlines engine heap ledger outcomes plan queues records "
     "sharing station step tally",
     "envs": "episodes rewards",
+    "graphs": "placing search workflow",
     "physics": "globe link motion pathloss voyages wandering",
     "policies": "triage weighted",
     "policy": "codings features slots",
@@ -27,7 +28,8 @@ _MODULES = {
     "world/network": "edges forwarding hops links medium network radios routing transfer "
     "interference laws paths rates signals",
     "world/nodes": "meter node steering",
-    "world/workload": "dispatch kind options plans task",
+    "world/workload": "caches dispatch graphs items kind layers ops options plans task "
+    "tiers variants workflows",
 }
 SOURCES = [
     f"sim/{folder}/{name}.py" for folder, names in _MODULES.items() for name in names.split()

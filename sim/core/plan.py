@@ -16,8 +16,18 @@ LINK: Final = 1
 OTHER: Final = 2
 
 
+class Sort:
+    """Ops of one sort can share a batch. `curve[n]` is its time over one step's, if it is known."""
+
+    def __init__(self, curve: list[float]) -> None:
+        self.curve = curve
+
+
 class Op:
     """Work at one station. An op that finds its stations on the way overrides the methods."""
+
+    sort: Sort | None = None
+    input_bits: float = 0.0  # What it keeps in a buffer while it waits to be computed.
 
     def __init__(self, station: Station, column: i64, work: float, booked: float) -> None:
         self.station = station
@@ -66,6 +76,14 @@ class Op:
                 fork.missing[op.join] = -1
             op.book(task.source.kind_index, False)
             ahead += op.successors()
+
+
+class Join(Op):
+    """No work: it only waits for its inputs."""
+
+    def start(self, step: Step, now: i64) -> None:
+        step.op = self
+        self.served(step, now)
 
 
 class Plan:

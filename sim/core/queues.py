@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Queue:
-    """First come, first served. Other disciplines override all but `is_empty`.
+    """First come, first served. Other disciplines override push, pop, discard and steps.
 
     A step that has ended may stay until it is popped, and the station then passes it over.
     """
@@ -38,6 +38,19 @@ class Queue:
             step.behind = None
         return step
 
+    def pop_batch(self, now: i64, count: int, longer_s: float, share: float) -> list[Step]:
+        """The batch takes `longer_s` more than one step alone, and in full batches a step holds
+        up those behind it by `share` of its own time."""
+        steps: list[Step] = []
+        while len(steps) < count:
+            if (step := self.pop(now)).seat == WAITING:
+                steps.append(step)
+        return steps
+
+    def first_of(self, steps: list[Step], now: i64) -> Step:
+        """Which it would serve first, of steps that are in other queues like it."""
+        return min(steps, key=_queued)
+
     def is_empty(self) -> bool:
         return self.head is None
 
@@ -55,6 +68,10 @@ class Queue:
         return steps
 
 
+def _queued(step: Step) -> int:
+    return step.queued
+
+
 class Ranked(Queue):
     """A fixed order: the lowest rank first, and the oldest among equals."""
 
@@ -66,6 +83,9 @@ class Ranked(Queue):
 
     def rank(self, step: Step) -> object:
         return step.place
+
+    def first_of(self, steps: list[Step], now: i64) -> Step:
+        return min([(self.rank(step), step.queued, k, step) for k, step in enumerate(steps)])[3]
 
     def push(self, step: Step) -> None:
         self._count += 1

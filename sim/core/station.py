@@ -49,6 +49,7 @@ class Station:
         self.queue_length: i64 = 0
         self.in_service: i64 = 0
         self.free: i64 = int(min(workers, float(UNLIMITED)))
+        self.setup_s = 0.0  # What a service takes beyond its work.
         self.tally = Tally()
         self.watchers: list[Watcher] | None = None
         self.is_asked = False  # To pick at the end of this instant.
@@ -95,8 +96,8 @@ class Station:
             self.clock.ask_to_pick(self)
 
     def pick(self, now: i64) -> None:
-        if self._deadlines is not None and self._deadlines.first <= now and self.free > 0:
-            self._deadlines.drop_late(now)
+        if self._deadlines is not None:
+            self.drop_late(now)
         while self.queue_length and self.free > 0:
             step = self.queue.pop(now)
             if step.seat != WAITING:
@@ -172,6 +173,10 @@ class Station:
                 deadlines.first = step.deadline
         return False
 
+    def drop_late(self, now: i64) -> None:
+        if self._deadlines is not None and self._deadlines.first <= now and self.free > 0:
+            self._deadlines.drop_late(now)
+
     def _is_full(self, step: Step) -> bool:
         if self.gate is not None:
             return not self.gate.admits(step)
@@ -230,16 +235,14 @@ class Station:
         if rate == self.rate:
             return
         now = self.clock.now
-        busy = self.tally.busy
+        self.tally.settle(self.busy_so_far(), self.rate)
         self.pace = 1e9 / rate if rate > 1e-100 else 0.0
         for step in self._seats:
             if step is None:
                 break
             if now > step.started:
-                busy += float(now - step.started)
                 step.left = self.work_left(step)
             self._schedule(step, now)
-        self.tally.settle(busy, self.rate)
         self.rate, self._rate_since = rate, now
         self.notify()
 
@@ -269,8 +272,10 @@ class Station:
 
     def busy_so_far(self) -> float:
         busy = self.tally.busy
-        for seat in range(self.in_service):
-            busy += float(self.clock.now - self.seated(seat).started)
+        for step in self._seats:
+            if step is None:
+                break
+            busy += float(self.clock.now - step.started)
         return busy
 
     def waited_so_far(self) -> float:

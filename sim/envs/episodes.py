@@ -234,8 +234,8 @@ def checked_base(scenario: Scenario) -> Settings:
 
 
 def _can_choose(settings: Settings, group: Any) -> bool:
-    has_stages = any(settings.tasks[name].form == "stages" for name in settings.classes_of(group))
-    return bool(has_stages or group.device.name or group.device.frequency)
+    forms = {settings.tasks[name].form for name in settings.classes_of(group)} - {"steps"}
+    return bool("stages" in forms or (forms and (group.device.name or group.device.frequency)))
 
 
 def _coding(scenario: Scenario, kind: DecisionKind, queue_free: bool) -> Coding:
@@ -246,7 +246,8 @@ def _coding(scenario: Scenario, kind: DecisionKind, queue_free: bool) -> Coding:
     if kind == "partitioner":
         if not any(_can_choose(settings, group) for _, _, group in settings.source_groups()):
             cause = (
-                "leaves its partitioner nothing to decide: no node that makes tasks has a device"
+                "leaves its partitioner nothing to decide: no node that makes tasks has a device, "
+                "or all tasks are graphs"
             )
             raise scenario.blame(None, (), cause)
         return CutCoding(settings, queue_free, most_cuts(settings))

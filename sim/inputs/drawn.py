@@ -18,6 +18,8 @@ Law = Literal["constant", "uniform", "exponential", "normal", "lognormal", "pois
 _SECOND_KEYS: dict[Law, str] = {"normal": "std", "lognormal": "std", "poisson": "step"}
 _MOST_STEPS = 1e15
 
+LAWS = get_args(Law)[1:]
+
 
 @dataclass(frozen=True)
 class Distribution:
@@ -91,7 +93,7 @@ class _Drawn:
                 return Distribution.constant(0.0)
             return Distribution("exponential", mean, 0.0, math.inf)
         if str(law).casefold() != "uniform":
-            raise KeyProblem((law,), unknown("distribution", law, get_args(Law)[1:]))
+            raise KeyProblem((law,), unknown("distribution", law, LAWS))
         if not isinstance(given, list | tuple) or len(given) != 2:
             raise KeyProblem((law,), "expected two values, [lowest, highest]")
         lowest, highest = (self._part(end, (law, index)) for index, end in enumerate(given))

@@ -41,6 +41,15 @@ class Sjf:
         return task.service_s
 
 
+class CriticalPath(_ByDeadline):
+    """The step that must start soonest for its task to be on time; without deadlines, the one
+    with the longest path from here to its task's end."""
+
+    def rank(self, task: TaskView) -> tuple[float, float]:
+        path_s = task.service_s + task.after_s
+        return task.deadline_s - path_s, -path_s
+
+
 class WeightedPriority(_ByDeadline):
     """Eq. 16 of the A3C-PPO paper: little time left, short service and a long wait all count.
 

@@ -106,6 +106,15 @@ class TriageQueue(Queue):
         if not (self._take(step) or self._aside.remove(step)):
             self._hopeless.discard(step)
 
+    def pop_batch(self, now: i64, count: int, longer_s: float, share: float) -> list[Step]:
+        self._share = share
+        return super().pop_batch(now + int(longer_s * 1e9), count, longer_s, share)
+
+    def first_of(self, steps: list[Step], now: i64) -> Step:
+        start_s = float(now) / 1e9 - _HALF_TICK_S
+        hopeful = [step for step in steps if start_s + step.op.service_s <= step.due_s < math.inf]
+        return min(hopeful, key=_due_and_age) if hopeful else super().first_of(steps, now)
+
     def pop(self, now: i64) -> Step:
         start_s = float(now) / 1e9 - _HALF_TICK_S
         self._pass_over_hopeless(start_s)

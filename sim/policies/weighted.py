@@ -83,6 +83,10 @@ class _Span:
         return self.steps + [step for span in self.spans for step in span.all()]
 
 
+def _queued_s(step: Step) -> float:
+    return step.queued_s
+
+
 @final
 class WeightedQueue(Queue):
     """No step of a span scores more than one with its soonest deadline, shortest service and
@@ -122,6 +126,12 @@ class WeightedQueue(Queue):
             best = self._search(root, best)
         self.discard(best)
         return best
+
+    def first_of(self, steps: list[Step], now: i64) -> Step:
+        rivals = WeightedQueue(self._alpha, self._beta, self._gamma, self._steepness)
+        rivals._root.steps = sorted(steps, key=_queued_s)
+        rivals._root.sum_up()
+        return rivals.pop(now)
 
     def _search(self, span: _Span, best: Step) -> Step:
         """From the oldest on, so that ties go to it."""

@@ -14,6 +14,7 @@ BUILTIN: dict[str, dict[str, str]] = {
         priority="Priority",
         edf="Edf",
         sjf="Sjf",
+        critical_path="CriticalPath",
         wrt="Wrt",
         wrt_wt="WrtWt",
         weighted_priority="WeightedPriority",
@@ -50,6 +51,16 @@ BUILTIN: dict[str, dict[str, str]] = {
     "routing": _within(
         "sim.policies.routing", contacts="Contacts", quickest="Quickest", least_queued="LeastQueued"
     ),
+    "planner": _within(
+        "sim.policies.planners",
+        local="Local",
+        offload="Offload",
+        random="random",
+        heft="Heft",
+        exhaustive="Exhaustive",
+        queue_aware="QueueAware",
+    ),
+    "cache": _within("sim.policies.caches", lru="lru", lfu="lfu", popular="popular"),
     "trajectory": _within("sim.policies.trajectory", hover="Hover", follow_load="follow_load"),
     "controller": _within("sim.policies.controllers", none="none", random="RandomControl")
     | _within(

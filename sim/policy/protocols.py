@@ -17,6 +17,8 @@ from sim.policy.views import (
     Action,
     AssociationView,
     CellView,
+    Cut,
+    ItemView,
     LinkView,
     ServerView,
     SlotView,
@@ -63,8 +65,26 @@ class Disciplined(Protocol):
 
 
 class Partitioner(Protocol):
-    def __call__(self, task: TaskView, /) -> float:
-        """An index into `task.options`; for a divisible task, the fraction kept on the terminal."""
+    def __call__(self, task: TaskView, /) -> Cut | tuple[str, Cut]:
+        """An index into `task.options`; for a divisible task, the fraction kept on the terminal.
+
+        Across tiers it may give one for each tier but the last. For a task that has `variants`
+        it may give a name and a cut.
+        """
+
+
+class Planner(Protocol):
+    """With `static = True`, like tasks share an answer for as long as the network is the same."""
+
+    def __call__(self, task: TaskView, /) -> Sequence[int]:
+        """For each step of `task.graph`, an index into its `nodes`."""
+
+
+class CachePolicy(Protocol):
+    """Each node has its own. It is asked whenever an item is stored or hit."""
+
+    def __call__(self, item: ItemView, /) -> Any:
+        """A number or a tuple. The item with the lowest goes first."""
 
 
 class Allocator(Protocol):

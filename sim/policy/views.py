@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from sim.graphs.placing import Placing
     from sim.physics.iscc import Constants
     from sim.physics.motion import Position
+
+Cut = float | Sequence[float]
 
 
 class ClassView(Protocol):
@@ -35,6 +38,54 @@ class ClassView(Protocol):
 
     @property
     def divisible(self) -> bool: ...
+    @property
+    def variant(self) -> str:
+        """`default` for the class itself."""
+
+    @property
+    def accuracy(self) -> float:
+        """The mean over its exits; not a number if it states none."""
+
+    def price(self, latency_s: float, is_on_time: bool) -> float:
+        """What such a task is expected to cost where accuracy is valued; elsewhere its latency."""
+
+
+class TiersView(Protocol):
+    """Of a class that has `across`."""
+
+    @property
+    def nodes(self) -> Sequence[NodeView]:
+        """The task's source, and then the member of each group that it would use."""
+
+    @property
+    def cut_count(self) -> int: ...
+    @property
+    def last_cut(self) -> int: ...
+
+
+class ItemView(Protocol):
+    """An item, as one node's cache knows it."""
+
+    @property
+    def task(self) -> str:
+        """The class that needs it."""
+
+    @property
+    def number(self) -> int:
+        """From 0, the most popular first."""
+
+    @property
+    def bits(self) -> float: ...
+    @property
+    def popularity(self) -> float:
+        """The share of its class's tasks that need it."""
+
+    @property
+    def uses(self) -> int:
+        """On this node since the run began, hits and misses alike."""
+
+    @property
+    def last_used_s(self) -> float: ...
 
 
 class OptionsView(Protocol):
@@ -43,6 +94,10 @@ class OptionsView(Protocol):
     Index 0 offloads everything, and the last index nothing. A divisible task has those two ends.
     """
 
+    @property
+    def kind(self) -> ClassView: ...
+    @property
+    def tiers(self) -> TiersView | None: ...
     @property
     def server(self) -> ServerView | None: ...
     @property
@@ -70,7 +125,7 @@ class OptionsView(Protocol):
     def finish_s(self, task: TaskView) -> Sequence[float]:
         """The same, with the waits that the present backlogs imply for this task."""
 
-    def earliest(self, task: TaskView | None) -> tuple[float, float]:
+    def earliest(self, task: TaskView | None) -> tuple[Any, float]:
         """The cut that would finish first, and its latency; for None, without any waiting."""
 
     @property
@@ -101,7 +156,18 @@ class TaskView(Protocol):
     def options_at(self, server: ServerView | None) -> OptionsView:
         """Its options on any server; None is the one that serves its terminal."""
 
+    def fetch_s(self, node: NodeView) -> float:
+        """The expected time to get its item to that node: 0 if it is there, or it needs none."""
+
+    # For a planner.
+    @property
+    def graph(self) -> Placing: ...
+
     # From the partitioner on.
+    @property
+    def variants(self) -> Mapping[str, OptionsView] | None:
+        """The options of each variant and of `default`, if its class has any."""
+
     @property
     def options(self) -> OptionsView: ...
 
@@ -138,6 +204,10 @@ class TaskView(Protocol):
     def elapsed_s(self) -> float:
         """From its arrival to its end: the latency, if it finished."""
 
+    @property
+    def accuracy(self) -> float: ...
+    @property
+    def cache_hit(self) -> bool | None: ...
     @property
     def energy_j(self) -> float: ...
     @property

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, final
 
-from sim.core.plan import LINK, OWN
+from sim.core.plan import LINK
 from sim.core.station import Gate, Station
-from sim.world.workload.task import task_of
 
 if TYPE_CHECKING:
     from sim.core.step import Step
@@ -25,7 +24,7 @@ class Buffer(Gate):
         free = max(int(self._station.free), 0)
         if self._places is not None and len(self._waiting) >= self._places + free:
             return False
-        bits = self._waiting[step] = _bits_of(step)
+        bits = self._waiting[step] = step.work if step.op.column == LINK else step.op.input_bits
         self.bits += bits
         excess = self.bits - self._most_bits * (1 + 1e-12)
         # Workers that are free will pick at this instant.
@@ -43,14 +42,3 @@ class Buffer(Gate):
     def gave_up(self, step: Step) -> None:
         bits = self._waiting.pop(step, 0.0)
         self.bits = self.bits - bits if len(self._waiting) else 0.0
-
-
-def _bits_of(step: Step) -> float:
-    """What is to be sent or, at a processor, what was sent or made for it."""
-    if step.op.column == LINK:
-        return step.work
-    task = task_of(step)
-    sizes, is_own = task.options.upload_bits, step.op.column == OWN
-    if task.kind.divisible:
-        return sizes[0] * (task.plan.cut if is_own else 1.0 - task.plan.cut)
-    return sizes[0 if is_own else min(max(int(task.plan.cut), 0), len(sizes) - 1)]

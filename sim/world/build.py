@@ -14,6 +14,7 @@ from sim.world.control import agents, iscc
 from sim.world.control.slots import Control, Ticks
 from sim.world.measure.objective import Pricer
 from sim.world.measure.run import Observers, Run
+from sim.world.measure.serving import ServingColumns
 from sim.world.measure.snapshots import Snapshots
 from sim.world.measure.step_tables import Stretch
 from sim.world.measure.tasks import TaskTable
@@ -25,6 +26,7 @@ from sim.world.nodes.failures import Health
 from sim.world.nodes.layout import make_nodes
 from sim.world.roster import Roster
 from sim.world.workload.backlogs import Backlogs
+from sim.world.workload.caches import give_cache
 from sim.world.workload.demand import draw_demands
 from sim.world.workload.kind import Kind
 from sim.world.workload.traffic import Traffic
@@ -55,6 +57,9 @@ class Assembly:
         pilots = agents.hand_over_uavs(roster, nodes, slots)
         self.network = network = make_network(roster, clock, nodes)
         guide(roster, network)
+        for node in nodes:
+            if cache := node.spec.cache:
+                give_cache(node, cache.size, roster.get("cache", cache.policy, node.key))
         self._coverage = Coverage(roster, network)
         demands = self._preset.demands() if self._preset else draw_demands(roster, network)
         self.traffic = traffic = Traffic(roster, network, list(demands))
@@ -111,9 +116,10 @@ class Assembly:
             cell.use(agents.outside("allocator"))
         changes = is_controlled or settings.can_fail or bool(medium.propagation.steps)
         is_steady = self.traffic.dispatch.is_steady = not (changes or settings.satellites)
-        delivers = any(kind.deliver_to for kind in self._roster.kinds)
+        ways = [way for kind in self._roster.kinds for way in kind.ways]
+        roams = any(way.deliver_to or way.across or way.form == "steps" for way in ways)
         has_choice = any(
-            not node.is_edge or (len(node.links) > 1 and (node.placement or delivers))
+            not node.is_edge or (len(node.links) > 1 and (node.placement or roams))
             for node in network.terminals
         )
         self._has_one_uplink = is_steady and not has_choice  # For each terminal, throughout.
@@ -130,6 +136,9 @@ class Assembly:
         if settings.objective:
             listeners.append(Pricer(roster, settings.objective, self.network.nodes))
         listeners += [tasks.keep_extras] if tasks.extras else []
+        if serving := ServingColumns.of(settings):
+            tasks.serving = serving
+            listeners.append(serving.task_ended)
         listeners += [*roster.listeners, *(control.task_ended for control in controls)]
         listeners += [backlogs.task_ended] if self.traffic.backlogs else []
         return tasks
@@ -138,9 +147,10 @@ class Assembly:
         settings, roster, dispatch = self._settings, self._roster, self.traffic.dispatch
         placements = {node.placement for node in self.traffic.nodes if node.placement}
         has_choice = not all(hasattr(one.decide, "is_blind") for one in placements)
-        has_choice |= any(kind.form != "stages" for kind in roster.kinds)
+        has_choice |= any(kind.form != "stages" or kind.variants for kind in roster.kinds)
         dispatch.books = bool(has_choice or is_controlled or self._external or roster.has_plugins)
-        dispatch.foresees = dispatch.books or roster.ranks_tasks
+        minds_deadlines = any(group.batch for _, _, group in settings.groups())
+        dispatch.foresees = dispatch.books or roster.ranks_tasks or minds_deadlines
         has_routes = self.network.router.topology is not None
         if settings.radio.is_coupled and (dispatch.foresees or has_routes):
             dispatch.is_steady = False

@@ -220,6 +220,11 @@ def _awkward(
     }
     if kind == "rates":
         data["radio"]["rates"] = choice
+    if kind == "planner":
+        data["tasks"]["plain"] = {"graph": {"steps": {"uniform": [1, 5]}, "cycles": 5e6}}
+    if kind == "cache":
+        data["uavs"]["relay"]["cache"] = {"size": "30 kbit", "policy": choice}
+        data["tasks"]["stages"]["needs"] = {"items": 9, "size": "10 kbit", "from": "camera"}
     if kind == "process":
         data["processes"] = [choice]
     if control:

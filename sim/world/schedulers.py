@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, cast, final
 
+from sim.core.batching import BatchRules, BatchStation
 from sim.core.ledger import Ledger
 from sim.core.queues import Queue, Ranked
 from sim.core.sharing import SharedStation
 from sim.core.station import Station
-from sim.core.step import Step
+from sim.core.step import NEVER, Step, to_ns
 from sim.policy.waiting import Waiting
 from sim.world.buffers import Buffer
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from sim.core.clock import Clock
     from sim.policy.protocols import FixedOrder, Scheduler
     from sim.policy.views import TaskView
+    from sim.scenario.schema.serving import Batch
     from sim.world.policy import Policy
 
 
@@ -40,16 +43,28 @@ class QueueRules:
         return self.govern(Station(clock, workers, 1.0, ledger))
 
     def govern(self, station: Station) -> Station:
+        station.queue = self._new_queue(station)
+        return self._limited(station)
+
+    def _limited(self, station: Station) -> Station:
         station.limit(self._capacity, self._drops_late)
         if self.most_bits >= 0:
             station.guard(Buffer(station, self.most_bits, self._capacity))
-        if self._own is not None:
-            station.queue = self._own(station)
-        elif self._rank is False:
-            station.queue = Chosen(station, self.scheduler)
-        elif self._rank is not None:
-            station.queue = ByRank(self.scheduler)
         return station
+
+    def batcher(self, clock: Clock, workers: float, batch: Batch) -> Station:
+        minds_deadlines = batch.policy == "deadline"
+        wait = to_ns(batch.wait) if batch.wait is not None else NEVER * minds_deadlines
+        rules = BatchRules(batch.max, wait, batch.setup or 0.0, minds_deadlines)
+        ledger = Ledger(self.scheduler.class_ranks)
+        return self._limited(BatchStation(clock, workers, ledger, rules, self._new_queue))
+
+    def _new_queue(self, station: Station) -> Queue:
+        if self._own is not None:
+            return cast(Queue, self._own(station))
+        if self._rank is False:
+            return Chosen(station, self.scheduler)
+        return Queue() if self._rank is None else ByRank(self.scheduler)
 
 
 @final
@@ -75,6 +90,7 @@ class Chosen(Queue):
     def __init__(self, station: Station, scheduler: Policy[Scheduler]) -> None:
         super().__init__()
         self._scheduler = scheduler
+        self._station = station
         self._view = view = Waiting(station)
         self._waiting = cast("list[Step]", view)
         self._columns: dict[str, Any] = view.columns
@@ -95,6 +111,12 @@ class Chosen(Queue):
         except ValueError:
             cause = f"must return one of the waiting tasks, not {answer!r}"
             raise self._scheduler.error(cause) from None
+
+    def first_of(self, steps: list[Step], now: i64) -> Step:
+        leads = Chosen(self._station, self._scheduler)
+        for step in sorted(steps, key=attrgetter("queued")):
+            leads.push(step)
+        return leads.pop(now)
 
     def _take(self, index: int) -> Step:
         if len(self._columns):

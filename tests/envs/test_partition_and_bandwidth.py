@@ -55,9 +55,19 @@ def test_gymnasium_accepts_it(name, queue_free):
     check_env(gymnasium.make(name, scenario=short(), queue_free=queue_free).unwrapped)
 
 
+NOTHING_TO_DECIDE = {
+    "Partition-v0": {"task_graphs"},
+    "Bandwidth-v0": {"camera_drones", "earth_observation"},
+}
+
+
 @both
 @pytest.mark.parametrize("scenario", [n for n in bundled.names() if not n.startswith("iscc")])
 def test_every_action_is_possible_in_every_bundled_scenario(name, scenario):
+    if scenario in NOTHING_TO_DECIDE[name.split("/")[-1]]:
+        with pytest.raises(InputError, match="nothing to decide"):
+            gymnasium.make(name, scenario=scenario)
+        return
     env = gymnasium.make(name, scenario=scenario)
     env.action_space.seed(0)
     observation, _ = env.reset(seed=0)

@@ -6,196 +6,25 @@ from math import log2
 import numpy as np
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
-from hypothesis import strategies as st
 from pytest import approx
+from random_scenarios import (
+    BUSY_W,
+    IDLE_W,
+    RELAY_W,
+    coupled_scenarios,
+    general_scenarios,
+    meddler,
+    scenarios,
+    serving_scenarios,
+    spread,
+)
 from worlds import registered, settings
 
+from sim.core.batching import BatchStation
 from sim.core.sharing import SharedStation
-from sim.policy.builtin import BUILTIN
 from sim.world.measure.tasks import STAGES
 from sim.world.network.links import probe
 from sim.world.world import World
-
-IDLE_W, BUSY_W, RELAY_W, STANDBY_W = 1.0, 4.0, 2.0, 0.5
-TASKS = {
-    "model": {"model": "resnet18", "activation_bits": 8, "deadline": "80 ms"},
-    "plain": {"input": {"exponential": "300 kbit"}, "cycles_per_bit": 100, "priority": 1},
-    "divisible": {
-        "input": "500 kbit",
-        "cycles": "30 Mcycles",
-        "divisible": True,
-        "deadline": "100 ms",
-    },
-    "stages": {
-        "terminal_time": "10 ms",
-        "upload": "1 Mbit",
-        "server_time": "20 ms",
-        "deadline": {"uniform": ["20 ms", "300 ms"]},
-    },
-}
-ORBITS = {
-    "type": "walker",
-    "altitude": "780 km",
-    "inclination": "60 deg",
-    "planes": 4,
-    "per_plane": 12,
-}
-
-
-def one_of(*values):
-    return st.sampled_from(values)
-
-
-def section(required, **optional):
-    fixed = {k: v if isinstance(v, st.SearchStrategy) else st.just(v) for k, v in required.items()}
-    return st.fixed_dictionaries(fixed, optional=optional)
-
-
-def group(most, lively, required, **optional):
-    device = {"name": "jetson-agx-orin-15w", "frequency": "1 GHz"}
-    required |= {"count": st.integers(1, most), "device": device}
-    if lively:
-        required["energy"] = {"idle": f"{IDLE_W} W", "busy": f"{BUSY_W} W"}
-        optional |= {
-            "mobility": st.just({"type": "random_waypoint", "speed": "600 m/s"}),
-            "battery": one_of("1 J", "3 J"),
-            "outages": st.just([{"start": "200 ms", "duration": "100 ms", "members": [0]}]),
-            "failures": st.just({"mean_up": "300 ms", "mean_down": "50 ms"}),
-        }
-    return section(required, capacity=st.integers(0, 3), **optional)
-
-
-@st.composite
-def scenarios(draw, lively):
-    arrivals = one_of(
-        {"type": "poisson", "rate": "50/s"},
-        {"type": "bernoulli", "slot": "10 ms", "p": 0.4},
-        {"type": "periodic", "interval": "20 ms"},
-        {"type": "mmpp", "rates": ["0/s", "200/s"], "dwell": ["100 ms", "30 ms"]},
-        {"type": "backlog", "tasks": 20},
-    )
-    names = draw(st.sets(one_of(*TASKS), min_size=1))
-    mix = dict.fromkeys(names, 1 / len(names))
-    computing = {"workers": one_of(2, "unlimited"), "sharing": st.just("equal")}
-    policies = {
-        "scheduler": one_of(*BUILTIN["scheduler"]),
-        "partitioner": one_of("offload", "random", "queue_aware", "min_latency", "local"),
-        "allocator": one_of("equal", "equal_active", "random", "optimal"),
-        "association": one_of(*BUILTIN["association"]),
-    }
-    data = {
-        "duration": "500 ms",
-        "drain": one_of("20 s", "100 ms", "0 s"),
-        "seed": st.integers(0, 1000),
-        "on_late": one_of("finish", "drop", "abort"),
-        "replay": one_of("mean", "sample"),
-        "tasks": TASKS,
-        "terminal": group(5, lively, {"arrivals": arrivals, "mix": mix}),
-        "uav": group(3, lively, {}, range=st.just(200), **computing),
-    }
-    radio = {"subchannel": st.just("3 MHz")}
-    if lively:
-        data["drain"] = one_of("1 s", "100 ms", "0 s")
-        data["refresh"] = {"links": "50 ms", "routes": "100 ms", "trajectory": "100 ms"}
-        policies["placement"] = one_of(*BUILTIN["placement"])
-        policies["trajectory"] = one_of(*BUILTIN["trajectory"])
-        radio |= {
-            "fading": st.just({"k": "3 dB", "speed": "2 m/s", "frequency": "2 GHz"}),
-            "blocking": st.just({"probability": 0.3, "interval": "30 ms"}),
-            "handover": section(
-                {"transfer": one_of("resume", "restart", "fail")},
-                interruption=st.just("20 ms"),
-                hysteresis=st.just("3 dB"),
-            ),
-        }
-    data = draw(section(data | {"policies": section(policies), "radio": section({}, **radio)}))
-    if lively and draw(st.booleans()):
-        data["servers"] = {"s": draw(group(2, lively, {}, direct=st.just(True), **computing))}
-        pairs = [("u", "s"), *draw(st.sets(one_of(("u", "u"), ("u", "leo"), ("s", "leo"))))]
-        data["origin"] = {"latitude": 0, "longitude": 0}
-        data["satellites"] = {"leo": {"orbits": ORBITS}}
-        data["links"] = {
-            "-".join(pair): {"between": list(pair), "rate": "20 Mbit/s", "power": f"{RELAY_W} W"}
-            | ({} if "leo" in pair else {"range": 200})
-            for pair in pairs
-        }
-        if draw(st.booleans()):
-            data["uav"]["workers"] = 0
-    return data
-
-
-@st.composite
-def general_scenarios(draw):
-    """With tasks from any node, links between terminals, results, and a process that meddles."""
-    data = draw(scenarios(lively=True))
-    groups = ["t", "u", *data.get("servers", ())]
-    ends = st.sampled_from([{}, {"result": "200 kbit"}, {"result": {"exponential": "100 kbit"}}])
-    data["tasks"] = {name: task | draw(ends) for name, task in TASKS.items()}
-    pairs = draw(st.sets(one_of(("t", "t"), ("t", groups[-1]))))
-    link = {"rate": "20 Mbit/s", "power": f"{RELAY_W} W", "range": 200}
-    pairs |= set() if "links" in data else {("u", "u")}
-    links = {"-".join(pair): link | {"between": list(pair)} for pair in sorted(pairs)}
-    data["links"] = data.get("links", {}) | links
-    data["terminal"]["serves"] = draw(st.booleans())
-    data["uav"]["count"] += 1
-    if data["uav"].get("workers", 1):
-        data["uav"] |= {key: data["terminal"][key] for key in ("arrivals", "mix")}
-    for task in data["tasks"].values():
-        if "result" in task and draw(st.booleans()):
-            task["deliver_to"] = draw(st.sampled_from(groups))
-    data["processes"] = draw(one_of([], ["meddler"]))
-    return data | {"record_steps": True}
-
-
-@st.composite
-def coupled_scenarios(draw):
-    """With the laws under which links disturb one another, and with batteries that recharge."""
-    data = draw(st.one_of(scenarios(lively=False), scenarios(lively=True), general_scenarios()))
-    law = one_of(
-        {"interference": True},
-        {"interference": True, "subchannel": "3 MHz"},
-        {"interference": True, "user_bandwidth": "5 MHz"},
-        {"interference": True, "access": "noma"},
-        {"access": "noma"},
-        {"rates": "spread", "interference": True},
-    )
-    limits = {"delay": "3 ms", "max_rate": "30 Mbit/s", "packet_loss": 0.2}
-    limits |= {"reports": {"delay": "40 ms"}}
-    data["radio"].pop("subchannel", None)
-    data["radio"] |= draw(section(draw(law), **{k: st.just(v) for k, v in limits.items()}))
-    data["uav"]["band"] = [draw(one_of("a", "a", "b")) for _ in range(data["uav"]["count"])]
-    harvest = one_of(
-        {"power": "3 W"},
-        {"power": {"exponential": "2 W"}, "interval": "30 ms"},
-        {"solar": "4 W", "efficiency": 0.5},
-    )
-    for key in ("terminal", "uav"):
-        if "energy" in data[key]:
-            energy = data[key]["energy"] | {"standby": f"{STANDBY_W} W"}
-            keys = {"battery": one_of("0.2 J", "1 J"), "energy": energy, "harvest": harvest}
-            data[key] |= draw(section(keys, charge=one_of(0, 0.5), wake=one_of(0.3, 1)))
-    return data
-
-
-def spread(band):
-    """The law of interference between cells, as its formula reads."""
-    rates = []
-    for one in band.senders:
-        others = (other for other in band.senders if other.server is not one.server)
-        rest_w = sum(other.gain_to(one.server) * other.power_w for other in others)
-        rest_w *= one.bandwidth_hz / one.server.cell.bandwidth_hz
-        rates.append(one.bandwidth_hz * log2(1 + one.gain * one.power_w / (one.noise_w + rest_w)))
-    return rates
-
-
-def meddler(env, network, *, rng):
-    nodes = list(network.values())[:6]
-    while True:
-        node = nodes[rng.integers(len(nodes))]
-        act = rng.choice(["fail", "repair", "repair", "pause", "resume", "resume"])
-        getattr(node, act)()
-        yield network["t-0"].submit() | env.timeout(0.02)
-        yield env.timeout(0.005)
 
 
 class Audit:
@@ -239,6 +68,11 @@ class Audit:
                     assert station.rate == 0
                 elif isinstance(station, SharedStation):
                     assert not station.waiting
+                elif isinstance(station, BatchStation):
+                    batches = Counter((step.started, step.op.sort) for step in station.serving)
+                    assert len(batches) <= station.busy_workers <= station.workers
+                    assert len(station.serving) <= 3 * station.busy_workers
+                    assert station.free == min(station.workers, 2**40) - station.busy_workers
                 else:
                     assert len(station.serving) <= station.workers
                     assert not station.waiting or len(station.serving) == station.workers
@@ -293,12 +127,15 @@ class Audit:
         watts += node.power_w * bool(node.uplink.serving and node.uplink.rate)
         processor = node.processor
         busy = min(len(processor.serving), processor.workers) if processor.rate else 0
+        busy = min(busy, processor.busy_workers) if node.batches else busy
         return watts + (IDLE_W + (BUSY_W - IDLE_W) * busy if node.spec.energy else 0)
 
     def task_ended(self, task):
         self.ended.append(task)
         assert task.arrival + task.elapsed == self.world.clock.now
         if task.status not in ("on_time", "late") or task.kind.divisible:
+            return
+        if task.terminal.spec.cache:  # Its work is checked by the timelines of each feature.
             return
         source = task.terminal
         if source.is_edge and not task.kind.deliver_to:
@@ -345,7 +182,11 @@ def test_static_networks(data):
 
 def check_energy(world, watcher, table):
     by_use = np.array([node.meter.spent_j() for node in world.network.nodes])
-    assert table["energy_j"].sum() == approx(by_use[:, :2].sum())
+    unowned_j = by_use[:, :2].sum() - table["energy_j"].sum()
+    fetched = any(node.cache and node.cache.room.tally.joined for node in world.network.nodes)
+    # A fetch is no task's once all who waited for it have ended.
+    may_be_unowned = fetched and table["finish_s"].isna().any()
+    assert unowned_j == approx(0, abs=1e-7) or (may_be_unowned and unowned_j > 0)
     for node in world.network.nodes:
         assert node.energy_j == approx(watcher.energy_j[node])
         if node.spec.battery:
@@ -389,3 +230,13 @@ def test_links_that_interfere_and_batteries_that_recharge(data):
         world, watcher, table = audit(data)
     if world.settings.models_energy:
         check_energy(world, watcher, table)
+
+
+@hypothesis_settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(serving_scenarios())
+def test_graphs_tiers_batches_and_caches_among_motion_failure_and_abort(data):
+    with registered("process", meddler, "meddler"):
+        world, watcher, table = audit(data)
+    check_energy(world, watcher, table)
+    finished = table[table["finish_s"].notna()]
+    assert finished["accuracy"].notna().equals(finished["task"] == "model")

@@ -95,6 +95,8 @@ class TerminalPolicies(Model):
     """For its tasks."""
     placement: Named | None = None
     """For its tasks."""
+    planner: Named | None = None
+    """For its tasks."""
     association: Named | None = None
     """For its terminals, among the places that earlier groups left."""
 
@@ -111,6 +113,8 @@ class ServerPolicies(Model):
     partitioner: Named | None = None
     """For the tasks that it makes."""
     placement: Named | None = None
+    """For the tasks that it makes."""
+    planner: Named | None = None
     """For the tasks that it makes."""
 
 
@@ -129,6 +133,8 @@ class Policies(Model):
     """Picks the server on which each task runs."""
     routing: Named = Choice("contacts")
     """Picks each hop over `links`."""
+    planner: Named = Choice("queue_aware")
+    """Picks the node for each step of a task that is a graph."""
     trajectory: Named = Choice("hover")
     """Steers the UAVs that have no `mobility`."""
     controller: Named | None = None
@@ -169,12 +175,15 @@ class Objective(Model):
     had lasted the whole run at the highest power, so that losing one never pays."""
     flight: PerJoule = 0.0
     """For each joule spent flying, spread over the tasks."""
+    accuracy: NonNegative = 0.0
+    """For each unit of accuracy lost. A task that is not on time loses it all."""
     function: Named | None = None
     """A plugin's function of the ended task. `objective: NAME` is short for this."""
 
 
 NamedObjective = Annotated[Objective, bare_name(Objective, "function")]
 _HIGHER_IS_BETTER = {"completion_rate", "throughput_per_s", "fairness", "return", "accuracy"}
+_HIGHER_IS_BETTER |= {"accuracy_on_time", "hit_rate"}
 
 
 class Ranking(NamedTuple):

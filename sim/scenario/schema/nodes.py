@@ -27,6 +27,7 @@ from sim.scenario.schema.geography import Region, fixes_among
 from sim.scenario.schema.harvest import Powered
 from sim.scenario.schema.mobility import Mobility, Motion, PositionsFile
 from sim.scenario.schema.places import Clusters, Positions, height_of
+from sim.scenario.schema.serving import Batch, Cache
 from sim.scenario.schema.shorthand import bare_name
 
 MOST_NODES = 100_000
@@ -106,6 +107,10 @@ class Group(Powered):
     """A region of the Earth, or several. A member makes tasks only while it is over one."""
     mix: dict[str, NonNegative] | None = None
     """The share of each task class, adding up to 1 (within 0.02, then rescaled)."""
+    batch: Batch | None = None
+    """Serves several tasks at once on each worker."""
+    cache: Cache | None = None
+    """Keeps items that tasks need."""
     serves: Annotated[bool, Field(strict=True)] | None = None
     """Whether a member computes other nodes' tasks. By default all but terminals do."""
 

@@ -144,7 +144,7 @@ class Settings(Model):
         if group.serves is not None or isinstance(group, TerminalGroup):
             return bool(group.serves)
         has_device = bool(group.device.name or group.device.frequency)
-        needs_none = all(task.form == "stages" for task in self.tasks.values())
+        needs_none = all(task.form == "stages" or _is_timed(task) for task in self.ways())
         return has_device or needs_none or not group.arrivals
 
     def computing_groups(self) -> Iterator[tuple[str, str, Group]]:
@@ -164,7 +164,8 @@ class Settings(Model):
     def passable_terminals(self) -> set[str]:
         """The groups of terminals that others' tasks or results can pass or reach."""
         wanted = {one for one, _ in self.joined_groups()}
-        wanted |= {task.deliver_to or "" for task in self.tasks.values()}
+        wanted |= {task.deliver_to or "" for task in self.ways()}
+        wanted |= {task.needs.origin for task in self.ways() if task.needs}
         return {name for name, group in self.terminals.items() if group.serves or name in wanted}
 
     def reachable_groups(self) -> dict[str, set[str]]:
@@ -229,15 +230,28 @@ class Settings(Model):
         devices = dict.fromkeys(group.device.name for _, _, group in self.computing_groups())
         return [self.catalogue.get(model, device) for device in devices if device]
 
+    def profile_on(self, model: str, group: Group) -> Profile | None:
+        try:
+            return self.catalogue.get(model, group.device.name) if group.device.name else None
+        except LookupError:
+            return None
+
+    def ways(self) -> Iterator[TaskClass]:
+        """Every task class and every variant."""
+        return (way for task in self.tasks.values() for way in task.ways.values())
+
+    @property
+    def values_accuracy(self) -> bool:
+        is_ranked = bool(self.metric and self.metric.ranking.metric == "accuracy_on_time")
+        return is_ranked or bool(self.objective and self.objective.accuracy)
+
     def used_profiles(self) -> list[Profile]:
         used = {}
         for _, _, group in self.source_groups():
-            for name in self.classes_of(group):
-                if model := self.tasks[name].model:
-                    device = group.device.name
-                    own = [self.catalogue.get(model, device)] if device else []
-                    for profile in (*own, *self.server_profiles(model)):
-                        used[profile.model, profile.device] = profile
+            hosts = [group, *(host for _, _, host in self.computing_groups())]
+            for model in (m for name in self.classes_of(group) for m in self.tasks[name].models):
+                for profile in filter(None, (self.profile_on(model, host) for host in hosts)):
+                    used[profile.model, profile.device] = profile
         return list(used.values())
 
     @property
@@ -295,3 +309,7 @@ class Settings(Model):
             elif arrivals and not isinstance(arrivals, PluginChoice):
                 total += group.size * arrivals.expected(self.duration)
         return total
+
+
+def _is_timed(task: TaskClass) -> bool:
+    return bool(task.steps) and all(step.time for step in (task.steps or {}).values())

@@ -11,6 +11,8 @@ from sim.inputs.names import same_name
 from sim.scenario.readers.arrival_traces import WORK
 from sim.scenario.schema.arrivals import MmppArrivals, OnDemandArrivals, TraceArrivals
 from sim.scenario.schema.nodes import Group
+from sim.scenario.schema.serving_checks import check_serving
+from sim.scenario.schema.tasks import DEFAULT, TaskClass
 
 if TYPE_CHECKING:
     from sim.scenario.schema.settings import Settings
@@ -72,13 +74,26 @@ def _check_trace(settings: Settings, group: Group, trace: TraceArrivals) -> None
 
 def check_can_run(settings: Settings, source: str, name: str) -> None:
     """Raise a KeyProblem unless a task of this class, made by this group, can reach its end."""
+    reached = _groups_in_reach(settings, source)
+    for variant, task in settings.tasks[name].ways.items():
+        path = ("tasks", name, *(("variants", variant) if variant != DEFAULT else ()))
+        if task.form != "steps":
+            _check_chain(settings, source, reached, path, task)
+        if task.deliver_to and task.deliver_to not in reached | {source}:
+            cause = f"no chain of links leads there from {source!r}"
+            raise KeyProblem((*path, "deliver_to"), cause)
+        check_serving(settings, source, reached, path, task)
+
+
+def _check_chain(
+    settings: Settings, source: str, reached: set[str], where: KeyPath, task: TaskClass
+) -> None:
     section, group = next((s, group) for s, n, group in settings.groups() if n == source)
-    task, here = settings.tasks[name], (section, source)
+    here, name = (section, source), str(where[1])
     workers = getattr(group, "workers", 1)
     has_device = bool(workers and (group.device.name or group.device.frequency))
     if task.terminal_time and not workers:
         raise KeyProblem((*here, "workers"), f"must be at least 1, since {name!r} starts here")
-    reached = _groups_in_reach(settings, source)
     servers = [entry for entry in settings.computing_groups() if entry[1] in reached]
     has_others = any(other != source or group.size > 1 for _, other, _ in servers)
     stays = section != "terminals" and has_device and task.form != "stages"
@@ -88,20 +103,17 @@ def check_can_run(settings: Settings, source: str, name: str) -> None:
             cause = f"may be offloaded from {source!r}, but {cause}; see `links`"
         else:
             cause = "may be offloaded, so the scenario needs uavs, or servers that are direct"
-        raise KeyProblem(("tasks", name), cause)
-    if task.deliver_to and task.deliver_to not in reached | {source}:
-        cause = f"no chain of links leads there from {source!r}"
-        raise KeyProblem(("tasks", name, "deliver_to"), cause)
+        raise KeyProblem(where, cause)
     hosts: list[tuple[KeyPath, Group]] = [(here, group)] if has_device else []
     hosts += [((part, other), server) for part, other, server in settings.computing_groups()]
     for path, host in hosts:
-        _check_device(settings, name, path, host)
+        _check_device(settings, where, task, path, host)
     if task.model and has_device and group.device.name:
         own = settings.catalogue.get(task.model, group.device.name)
         try:
             split(own, settings.server_profiles(task.model), task.activation_bits)
         except ValueError as error:
-            raise KeyProblem(("tasks", name, "model"), str(error)) from None
+            raise KeyProblem((*where, "model"), str(error)) from None
 
 
 def _groups_in_reach(settings: Settings, source: str) -> set[str]:
@@ -110,14 +122,16 @@ def _groups_in_reach(settings: Settings, source: str) -> set[str]:
     return first.union(*(beyond.get(name, ()) for name in (source, *first)))
 
 
-def _check_device(settings: Settings, name: str, path: KeyPath, host: Group) -> None:
-    task = settings.tasks[name]
+def _check_device(
+    settings: Settings, where: KeyPath, task: TaskClass, path: KeyPath, host: Group
+) -> None:
+    name = where[1]
     if task.form == "cycles" and not host.device.frequency:
         raise KeyProblem(path, f"needs device: {{frequency: ...}} to run {name!r}")
     if task.model is None:
         return
     if same_name(task.model) not in (models := settings.catalogue.models()):
-        raise KeyProblem(("tasks", name, "model"), unknown("model", task.model, models))
+        raise KeyProblem((*where, "model"), unknown("model", task.model, models))
     if host.device.name is None:
         devices = ", ".join(settings.catalogue.devices(task.model))
         raise KeyProblem(path, f"needs a device with a profile of {task.model!r}: {devices}")

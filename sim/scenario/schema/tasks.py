@@ -1,31 +1,66 @@
 """The `tasks:` section: the classes of task that terminals create."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from sim.inputs.drawn import DrawnBits, DrawnCycles, DrawnNumber, DrawnSeconds
-from sim.inputs.errors import KeyProblem
-from sim.inputs.model import Model
-from sim.inputs.units import Number, Positive
+from sim.inputs.errors import KeyProblem, shown
+from sim.inputs.model import Model, checked
+from sim.inputs.units import Fraction, Number, Positive
+from sim.scenario.schema.graphs import SOURCE, GraphSource, Step, order_of
+from sim.scenario.schema.serving import Exit, Needs
 
-Form = Literal["model", "cycles", "stages"]
+Form = Literal["model", "cycles", "stages", "steps"]
 _KEYS: dict[Form, tuple[str, ...]] = {
-    "model": ("model", "activation_bits"),
+    "model": ("model", "activation_bits", "exits"),
     "cycles": ("input", "cycles_per_bit", "cycles", "divisible"),
     "stages": ("terminal_time", "upload", "server_time"),
+    "steps": ("steps", "graph"),
 }
+DEFAULT = "default"
+"""The name of the class itself among its variants."""
+_OF_THE_TASK = ("deadline", "priority", "variants", "steps", "graph")
+
+
+def _variants(value: Any, info: ValidationInfo) -> dict[str, "TaskClass"]:
+    """Each is the class with its own keys in place of the class's."""
+    if not isinstance(value, Mapping):
+        raise ValueError(f"expected a mapping from name to keys, got {shown(value)}")
+    fields = TaskClass.model_fields
+    inherited = {key: given for key, given in info.data.items() if given != fields[key].default}
+    variants = {}
+    for name, own in value.items():
+        if str(name) == DEFAULT or not isinstance(own, Mapping):
+            raise KeyProblem((name,), f"needs keys of its own, and another name than {DEFAULT!r}")
+        keys = {str(key).casefold() for key in own}
+        for key in keys.intersection(_OF_THE_TASK):
+            raise KeyProblem((name, key), "belongs to the task, and is the same for all variants")
+        replaced = keys | {"accuracy"}
+        replaced |= {"cycles", "cycles_per_bit"} if keys & {"cycles", "cycles_per_bit"} else set()
+        replaced |= {"exits"} if "model" in keys else set()  # Its blocks are others.
+        if any(keys.intersection(of_form) for of_form in _KEYS.values()):
+            others = (of_form for of_form in _KEYS.values() if keys.isdisjoint(of_form))
+            replaced = replaced.union(*others)
+        data = {key: given for key, given in inherited.items() if key not in replaced} | dict(own)
+        try:
+            variants[str(name)] = checked(TaskClass, data, None, None)
+        except KeyProblem as problem:
+            raise KeyProblem((name, *problem.path), problem.cause) from None
+    return variants
 
 
 class TaskClass(Model):
-    """A profiled `model`; or an `input` with its cycles; or fixed stages."""
+    """A profiled `model`; or an `input` with its cycles; fixed stages; or a graph of steps."""
 
     model: str | None = None
     """A model that has a profile on the terminal's device and on every server's."""
     activation_bits: Positive = 32
     """Bits sent for each value of a block's output."""
     input: DrawnBits | None = None
-    """Plain offloading: what is sent if the task is offloaded."""
+    """Plain offloading: what is sent if the task is offloaded. In a graph, what each first step
+    needs from the source."""
     cycles_per_bit: DrawnNumber | None = None
     """Plain offloading: processor cycles for each bit of the input."""
     cycles: DrawnCycles | None = None
@@ -38,6 +73,18 @@ class TaskClass(Model):
     """Fixed stages: what is sent."""
     server_time: DrawnSeconds | None = None
     """Fixed stages: time on the server."""
+    steps: Annotated[dict[str, Step], Field(min_length=1)] | None = None
+    """A graph of steps, by name."""
+    graph: GraphSource | None = None
+    """A graph of steps that is drawn at random, or read from a file."""
+    across: Annotated[list[str], Field(min_length=2, max_length=16)] | None = None
+    """Tiers among which a model is cut, or a divisible task divided: `source`, then groups."""
+    exits: list[Exit] = []  # noqa: RUF012
+    """A model's early exits, in the order of its blocks."""
+    accuracy: Fraction | None = None
+    """Of a task that passes every exit, from 0 to 1."""
+    needs: Needs | None = None
+    """An item that must be fetched unless it is in the node's cache."""
     result: DrawnBits | None = None
     """What is sent back to the node that made the task, which ends when that arrives."""
     deliver_to: str | None = None
@@ -46,10 +93,32 @@ class TaskClass(Model):
     """From the task's arrival. Without one it is never late, and the least urgent."""
     priority: Number = 0
     """For the `priority` scheduler, lower first."""
+    variants: Annotated[
+        dict[str, "TaskClass"],
+        PlainValidator(_variants, json_schema_input_type=dict[str, dict[str, Any]]),
+    ] = {}  # noqa: RUF012
+    """Other ways to run it, by name, each with the keys that differ. The partitioner picks one."""
+
+    @field_validator("graph", mode="wrap")
+    @classmethod
+    def _type_by_default(cls, value: Any, handler: Any) -> Any:
+        if isinstance(value, str):
+            value = {"file": value}
+        if isinstance(value, Mapping) and "type" not in (
+            keys := {str(k).casefold() for k in value}
+        ):
+            value = {"type": "file" if "file" in keys else "random", **value}
+        return handler(value)
+
+    @field_validator("steps")
+    @classmethod
+    def _in_order(cls, steps: dict[str, Step] | None) -> dict[str, Step] | None:
+        return steps and {name: steps[name] for name in order_of(steps)}
 
     def _given(self, form: Form) -> list[str]:
         fields = type(self).model_fields
-        return [key for key in _KEYS[form] if getattr(self, key) != fields[key].default]
+        given = [key for key in _KEYS[form] if getattr(self, key) != fields[key].default]
+        return [key for key in given if key != "input" or self.form != "steps"]
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -57,23 +126,49 @@ class TaskClass(Model):
         if not forms:
             raise ValueError(
                 "needs a model; or an input with cycles_per_bit or cycles; "
-                "or any of terminal_time, upload and server_time"
+                "or any of terminal_time, upload and server_time; or steps, or a graph"
             )
         if len(forms) > 1:
             raise KeyProblem((forms[1][0],), f"does not go with {forms[0][0]}")
         if self._given("model") and self.model is None:
-            raise KeyProblem(("activation_bits",), "needs a model")
+            raise KeyProblem((forms[0][0],), "needs a model")
         if self._given("cycles"):
             if self.input is None:
                 raise KeyProblem((forms[0][0],), "needs an input, such as input: 1 Mbit")
             if (self.cycles is None) == (self.cycles_per_bit is None):
                 raise KeyProblem(("input",), "needs one of cycles_per_bit and cycles")
-        if self.deliver_to and not self.result:
+        if self.deliver_to and not (self.result or self.form == "steps"):
             raise KeyProblem(("deliver_to",), "needs a result, such as result: 2 kB")
+        if self.across and not (self.model or self.divisible):
+            raise KeyProblem(("across",), "needs a model, or a task that is divisible")
+        if self.across and (SOURCE in self.across[1:] or len(set(self.across)) < len(self.across)):
+            raise KeyProblem(("across",), f"must name each tier once, and {SOURCE} only first")
+        for key in ("graph" if self.steps else "needs", "needs", "variants"):
+            if self.form == "steps" and getattr(self, key):
+                raise KeyProblem((key,), f"does not go with {forms[0][0]}")
         return self
 
     @property
+    def ways(self) -> dict[str, "TaskClass"]:
+        """The class itself, and its variants."""
+        return {DEFAULT: self, **self.variants}
+
+    @property
+    def models(self) -> list[str]:
+        """Every model that it may run."""
+        parts: list[TaskClass | Step] = [*self.ways.values(), *(self.steps or {}).values()]
+        return list(dict.fromkeys(part.model for part in parts if part.model))
+
+    @property
+    def has_accuracy(self) -> bool:
+        ways = self.ways.values()
+        parts: list[TaskClass | Exit] = [*ways, *(one for way in ways for one in way.exits)]
+        return any(part.accuracy is not None for part in parts)
+
+    @property
     def form(self) -> Form:
+        if self.steps or self.graph:
+            return "steps"
         return "model" if self.model is not None else "cycles" if self.input else "stages"
 
     @property

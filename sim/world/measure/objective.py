@@ -36,6 +36,8 @@ class Pricer:
         cost += weights.latency * priced.elapsed_s + weights.energy * priced.energy_j
         if task.outcome != ON_TIME:
             cost += weights.missed or 0.0
+        if weights.accuracy:
+            cost += weights.accuracy * (1 - task.accuracy if task.outcome == ON_TIME else 1.0)
         if self._plugin:
             extra = self._plugin.decide(priced)
             if not _is_finite(extra):
@@ -60,7 +62,10 @@ def _most_power_w(roster: Roster, nodes: list[Node]) -> float:
     watts += [node.max_power_w for node in nodes]
     watts += [link.power for link in roster.settings.links.values()]
     watts.append(roster.settings.radio.downlink.power)
-    return max(watts) * (1 + any(task.divisible for task in roster.settings.tasks.values()))
+    ways = list(roster.settings.ways())
+    if any(way.form == "steps" or (way.across and way.divisible) for way in ways):
+        return sum(watts)
+    return max(watts) * (1 + any(way.divisible for way in ways))
 
 
 def _is_finite(answer: Any) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sim.scenario.schema.settings import Settings
+from sim.world.measure.serving import serving_metrics
 from sim.world.measure.step_tables import reported_steps
 from sim.world.measure.steps import StepLog
 from sim.world.measure.tasks import TaskTable
@@ -53,6 +54,7 @@ class Observers:
             metrics["energy_per_task_j"] = _per_task(tasks, "energy_j", 0.0)
         if settings.objective:
             metrics["cost"] = _per_task(tasks, "cost", settings.objective.flight * flight_j)
+        metrics |= serving_metrics(settings, tasks)
         pictures = {name: table for each in self.pictures for name, table in each().items()}
         steps = reported_steps(self._log, self._network, tasks) if self._log else None
         return Run(tasks, window.nodes(), window.stations.table(), metrics, pictures, steps)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sim.core.outcomes import LATE, STATUS_AND_CAUSE
 from sim.core.step import NEVER
+from sim.world.measure.serving import ServingColumns
 from sim.world.network.network import Network
 from sim.world.workload.kind import Kind
 from sim.world.workload.task import Task
@@ -25,6 +26,7 @@ class TaskTable:
     def __init__(self, traffic: Traffic, network: Network, kinds: list[Kind]) -> None:
         self._traffic, self._network, self._kinds = traffic, network, kinds
         self.extras: list[str] = []  # Of `energy_j` and `cost`, those that the scenario has.
+        self.serving: ServingColumns | None = None
         self._numbers, self._energy_j, self._cost = array("q"), array("d"), array("d")
 
     def keep_extras(self, task: Task) -> None:
@@ -81,7 +83,7 @@ class TaskTable:
             column = np.zeros(len(times))
             column[np.asarray(self._numbers)] = self._cost if name == "cost" else self._energy_j
             columns[name] = column[keep]
-        return pa.table(columns)
+        return pa.table(columns | (self.serving.columns(numbers) if self.serving else {}))
 
 
 def _view(column: Any, dtype: type = np.float64) -> NDArray[Any]:

@@ -148,9 +148,9 @@ class Forwarder:
                 station.tally.take_back(step.work)
             else:
                 transfer_of(step).counted_at = counted_at
-        for step in steps:
+        for step, fork in [(step, step.task.fork) for step in steps]:
             if step.task.outcome:  # Another of its steps has just failed.
-                step.op.abandon(step, None)
+                step.op.abandon(step, fork)
             else:
                 transfer_of(step).arrive(step)
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, final
 
-from sim.core.step import NEVER
+from sim.core.step import NEVER, Step
 from sim.world.network.links import Downlink, Link, Uplink
 from sim.world.network.medium import Dedicated
 from sim.world.network.radios import Radio, TurningRadio
@@ -47,6 +47,12 @@ class Route:
 
     def time_s(self, bits: float) -> float:
         return bits * self.seconds_per_bit + self.delay_s if bits else 0.0
+
+    def wait_s(self, task: Step) -> float:
+        wait_s = 0.0
+        for hop in self.hops:
+            wait_s += hop.wait_s(task)
+        return wait_s
 
 
 DIRECT: Final = Route(0.0, 0.0)

@@ -79,7 +79,10 @@ def make_group(
     no_uplink = sending.processor(clock, 1, False)
     members = [Node(clock, kind, name, member, spec) for member in range(size)]
     for node in members:
-        node.processor = computing.processor(clock, workers, is_shared)
+        if spec.batch:
+            node.processor, node.batches = computing.batcher(clock, workers, spec.batch), True
+        else:
+            node.processor = computing.processor(clock, workers, is_shared)
         node.serves, node.device, node.link_rules = serves, device or "", sending
         node.range_m, node.max_speed, node.uplink = range_m or math.inf, max_speed, no_uplink
         if frequency:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sim.world.nodes.meter import Meter
     from sim.world.policy import Policy
     from sim.world.schedulers import QueueRules
+    from sim.world.workload.caches import Cache
 
 
 def no_power(_: float) -> float:
@@ -60,6 +61,8 @@ class Node:
         self.device = ""
         self.max_frequency_hz = 0.0
         self.serves = False  # Whether it computes for others.
+        self.batches = False
+        self.cache: Cache | None = None
         self._speed = 1.0
         self._is_paused = False
         self.meter: Meter | None = None
@@ -93,6 +96,7 @@ class Node:
     def stations(self) -> list[Station]:
         stations = [self.processor] if self.radio is None else [self.processor, self.uplink]
         stations += [radio.station for radio in self.radios]
+        stations += [] if self.cache is None else [self.cache.room]
         return stations if self.held is None else [*stations, self.held]
 
     # Where it is.

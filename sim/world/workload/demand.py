@@ -115,35 +115,3 @@ def _times(roster: Roster, group: Group, node: Node, duration: int) -> Times:
         raise model.error("must return a list of times of at least 0 s")
     times = np.rint(np.sort(times_s) * 1e9)
     return times[times < duration].astype(np.int64)
-
-
-class Draws:
-    """The deadlines and sizes of one node's tasks of one class, one after another."""
-
-    def __init__(self, roster: Roster, name: str, kind: Kind) -> None:
-        self._roster, self._name, self._kind = roster, name, kind
-        self._streams: dict[str, np.random.Generator] = {}
-
-    def _stream(self, purpose: str) -> np.random.Generator:
-        if purpose not in self._streams:
-            self._streams[purpose] = self._roster.stream(purpose, self._name)
-        return self._streams[purpose]
-
-    def allowed(self, count: int) -> Times:
-        law = self._kind.spec.deadline
-        if law is None or law.is_constant:
-            return np.full(count, to_ns(self._kind.mean_deadline_s))
-        return in_ns(law.draw(self._stream("deadline"), count))
-
-    def sizes(self, count: int) -> NDArray[np.float64]:
-        sizes = np.tile(self._kind.means, (count, 1))
-        if self._kind.is_sampled:
-            sizes[:, :2] = self._stream("spread").standard_normal((count, 2))
-        for column, law in enumerate(self._kind.laws):
-            if law and not law.is_constant:
-                sizes[:, column] = law.draw(self._stream(f"size {column}"), count)
-        return sizes
-
-
-def in_ns(seconds: NDArray[np.float64]) -> Times:
-    return np.minimum(np.rint(np.minimum(seconds * 1e9, NEVER)).astype(np.int64), NEVER)

@@ -32,13 +32,23 @@ if TYPE_CHECKING:
 _MOST_KNOWN: Final = 16_384
 
 
+class Chooser:
+    """Gives a source's tasks their plans."""
+
+    def decide(self, source: TaskSource, task: Task) -> bool:
+        """As `Source.decide`."""
+        raise NotImplementedError
+
+
 @final
 class TaskSource(Source):
-    """One node's tasks of one class."""
+    """One node's tasks of one class, or those of them that run as one variant."""
 
     def __init__(self, dispatch: Dispatch, node: Node, kind: Kind, serial: int) -> None:
         super().__init__(kind.index, dispatch.records)
         self.dispatch, self.node, self.kind, self.serial = dispatch, node, kind, serial
+        self.chooser: Chooser = dispatch
+        self.first_size: i64 = 0  # Among the sizes that are kept for each task.
         self.can_compute = kind.runs_on(node)
         self.allowed: i64 = -1  # The time to its deadline, if that is the same for all.
         self.options: Options | None = None  # Kept only where they cannot change.
@@ -51,26 +61,33 @@ class TaskSource(Source):
 
     def decide(self, task: core.Task, now: i64) -> bool:
         if self.only_plan is None or self.options is None:
-            return self.dispatch.decide(self, cast(Task, task))
+            return self.chooser.decide(self, cast(Task, task))
         cast(Task, task).options = self.options
         task.begin(self.only_plan, now)
         return True
 
+    def can_choose(self, options: Options) -> bool:
+        """Whether its task has more than one cut to take."""
+        has_both = self.can_compute and options.server is not None and options.last_cut > 0
+        return has_both or options.tiers is not None
+
     def sizes_of(self, number: i64) -> Sizes:
         if self.kind.is_constant and not self.kind.is_sampled:
             return self.kind.means
-        sizes, at = self.dispatch.sizes, 4 * number
+        sizes, at = self.dispatch.sizes, self.dispatch.sizes_each * number + self.first_size
         return sizes[at], sizes[at + 1], sizes[at + 2], sizes[at + 3]
 
 
 @final
-class Dispatch:
+class Dispatch(Chooser):
     """The switches say what a scenario uses, so that the rest costs it nothing."""
 
     def __init__(self, network: Network, records: Records) -> None:
         self.records = records
         self.allowed = vec[i64]()  # By task, where they are drawn.
         self.sizes = vec[float]()
+        self.sizes_each: i64 = 4
+        self.chances = vec[float]()
         self.books = False  # Policies may read backlogs.
         self.foresees = False  # Policies may read expected times.
         self.is_steady = False  # Expected times never change.
@@ -87,9 +104,13 @@ class Dispatch:
         if node.down:  # It decides nothing, and the task has no cut.
             task.end(node.down)
             return True
-        options = task.options = source.options or self._offer(source, task)
-        if options.last_cut and not (source.can_compute and options.server is not None):
-            self._begin(task, whole_plan(task, options.last_cut * source.can_compute))
+        task.options = source.options or self.offer(source, task)
+        return self.choose(source, task)
+
+    def choose(self, source: TaskSource, task: Task) -> bool:
+        node, options = source.node, task.options
+        if options.last_cut and not source.can_choose(options):
+            self.begin(task, whole_plan(task, options.last_cut * source.can_compute))
         elif self.asks_outside:
             self.asking = task
             return False
@@ -97,9 +118,9 @@ class Dispatch:
             plan = whole_plan(task, 0)
             if source.options is not None and not self.aborts:
                 source.only_plan = plan
-            self._begin(task, plan)
+            self.begin(task, plan)
         elif node.held_cut is not None:
-            self._begin(task, whole_plan(task, min(node.held_cut, options.last_cut)))
+            self.begin(task, whole_plan(task, min(node.held_cut, options.last_cut)))
         elif (fraction := node.held_fraction) is not None:
             if not source.kind.divisible:
                 fraction = float(round(fraction * options.last_cut))
@@ -111,29 +132,31 @@ class Dispatch:
     def admit(self, task: Task, answer: object, policy: Policy[Any]) -> None:
         last = task.options.last_cut
         if isinstance(answer, int) and 0 <= answer <= last:
-            self._begin(task, whole_plan(task, answer))
+            self.begin(task, whole_plan(task, answer))
         elif isinstance(answer, float) and 0.0 <= answer <= float(last):
             self._cut(task, answer, policy)
+        elif (tiers := task.options.tiers) is not None:
+            self.begin(task, tiers.plan(task, tiers.checked(answer, policy)))
         else:
             cut = policy.number(answer, f"{task.kind.name!r} a cut", float(last))
             self._cut(task, cut, policy)
 
     def _cut(self, task: Task, cut: float, policy: Policy[Any]) -> None:
         if cut == float(int(cut)):
-            self._begin(task, whole_plan(task, int(cut)))
+            self.begin(task, whole_plan(task, int(cut)))
         elif task.kind.divisible:
-            self._begin(task, divided_plan(task, cut))
+            self.begin(task, divided_plan(task, cut))
         else:
             raise policy.error(f"gave {task.kind.name!r}, which is not divisible, the cut {cut:g}")
 
-    def _begin(self, task: Task, plan: Plan) -> None:
+    def begin(self, task: Task, plan: Plan) -> None:
         if self.aborts and task.deadline < NEVER:
             self._clock.at(task.deadline, DEADLINE, task.abort)
         task.begin(plan, self._clock.now)
 
     # Where it would run.
 
-    def _offer(self, source: TaskSource, task: Task) -> Options:
+    def offer(self, source: TaskSource, task: Task) -> Options:
         node, known = source.node, source.unforeseen
         if known is not None and node.serving is not None and known.server is node.serving:
             return known
@@ -197,7 +220,7 @@ class Dispatch:
         sizes = task.sizes if fraction == 1.0 else part_of(task.sizes, fraction)
         from_server = self._return(kind, sizes[3], server, node) if sizes[3] else None
         from_node = self._return(kind, sizes[3], node, node) if sizes[3] else None
-        is_alike = kind.is_constant and fraction == 1.0 and first is node
+        is_alike = kind.is_constant and fraction == 1.0 and first is node and not kind.across
         key = source.serial * (len(network.nodes) + 1) + (
             0 if server is None else server.number + 1
         )
@@ -208,7 +231,7 @@ class Dispatch:
         if sizes[3]:
             options.add_returns(from_server, from_node)
         if is_alike:
-            if not kind.is_sampled:
+            if not kind.is_hidden:
                 options.plans = [None] * (options.last_cut + 1)
             if len(self._known) > _MOST_KNOWN:
                 self._known.clear()

@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, final
 
 from sim.world.network.transfer import delay_on
+from sim.world.workload.task import task_of
 
 if TYPE_CHECKING:
     from sim.core.plan import Plan
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from sim.world.network.routing import Route
     from sim.world.nodes.node import Node
     from sim.world.workload.kind import Kind, Sizes
+    from sim.world.workload.tiers import Tiers
 
 
 @final
@@ -44,12 +46,12 @@ class Options:
         self.server_rate = 1.0 if server is None else server.processor.rate
         self.terminal_work, self.upload_bits, self.server_work = kind.work(sizes, node, server)
         self.last_cut = len(self.upload_bits) - 1
-        self.terminal_s = _at_rate(self.terminal_work, self.own_rate)
+        self.terminal_s = _served_s(self.terminal_work, node)
         self.upload_s = _at_rate(self.upload_bits, rate_bps)
         uplink = node.link_toward(server) if rate_bps < math.inf else None
         delay_s = 0.0 if uplink is None else max(delay_on(uplink), 0.0)
         self.relay_s = [route.time_s(bits) + delay_s if bits else 0.0 for bits in self.upload_bits]
-        self.server_s = _at_rate(self.server_work, self.server_rate)
+        self.server_s = self.server_work if server is None else _served_s(self.server_work, server)
         self.total_s = [
             self.terminal_s[cut] + self.upload_s[cut] + self.relay_s[cut] + self.server_s[cut]
             for cut in range(self.last_cut + 1)
@@ -57,6 +59,7 @@ class Options:
         self.from_server: Return | None = None
         self.from_node: Return | None = None
         self.plans: list[Plan | None] | None = None  # By cut, if like tasks can share them.
+        self.tiers: Tiers | None = None
         self._contenders: list[int] | None = None
 
     def add_returns(self, from_server: Return | None, from_node: Return | None) -> None:
@@ -101,12 +104,11 @@ class Options:
         server_s = 0.0 if self.server is None else self.server.processor.wait_s(task)
         return self.node.processor.wait_s(task), link_s, server_s
 
-    def _return_wait_s(self, task: Step, cut: int) -> float:
-        wait_s, back = 0.0, self.return_at(cut)
-        if back is not None:
-            for hop in back.route.hops:
-                wait_s += hop.wait_s(task)
-        return wait_s
+    def _last_waits_s(self, task: Step, cut: int) -> float:
+        """For its item to be fetched, and on its result's way."""
+        back, last = self.return_at(cut), self.server if self.is_remote(cut) else self.node
+        wait_s = 0.0 if back is None else back.route.wait_s(task)
+        return wait_s if last is None else wait_s + task_of(task).fetch_s(last)
 
     def finish_s(self, task: Step) -> list[float]:
         return self._with_waits(task, list(range(self.last_cut + 1)))
@@ -122,18 +124,20 @@ class Options:
                 time_s += link_s
             if self.server_s[cut]:
                 time_s += server_s
-            if self.from_server is not None or self.from_node is not None:
-                time_s += self._return_wait_s(task, cut)
+            if self.from_server or self.from_node or self.kind.items:
+                time_s += self._last_waits_s(task, cut)
             times_s.append(time_s)
         return times_s
 
     def earliest(self, task: Step | None) -> tuple[Any, float]:
+        if self.tiers is not None:
+            return self.tiers.earliest(None if task is None else task_of(task))
         if self.kind.divisible:
             here_s = there_s = 0.0
             if task is not None:
                 here_s, link_s, server_s = self._waits_s(task)
-                here_s += self._return_wait_s(task, 1)
-                there_s = link_s + server_s + self._return_wait_s(task, 0)
+                here_s += self._last_waits_s(task, 1)
+                there_s = link_s + server_s + self._last_waits_s(task, 0)
             return _balance(here_s, self.total_s[1], there_s, self.total_s[0])
         cuts = self._contenders or self.contenders
         times_s = [self.total_s[c] for c in cuts] if task is None else self._with_waits(task, cuts)
@@ -142,6 +146,12 @@ class Options:
             if time_s < times_s[best]:
                 best = index
         return cuts[best], times_s[best]
+
+
+def _served_s(work: list[float], node: Node) -> list[float]:
+    if setup_s := node.processor.setup_s:
+        work = [amount + setup_s if amount else 0.0 for amount in work]
+    return _at_rate(work, node.processor.rate)
 
 
 def _at_rate(work: list[float], rate: float) -> list[float]:

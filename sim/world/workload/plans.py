@@ -6,10 +6,13 @@ import math
 from typing import TYPE_CHECKING, final
 
 from sim.core.outcomes import LOST_NO_SERVER
-from sim.core.plan import LINK, OTHER, OWN, Op, Plan, chain
+from sim.core.plan import LINK, OTHER, Op, Plan, chain
 from sim.core.step import Step
 from sim.world.network.routing import SERVERS
 from sim.world.network.transfer import Send, Transfer
+from sim.world.workload.caches import known_s
+from sim.world.workload.layers import SOURCE
+from sim.world.workload.ops import computing, foresee_chain, looking_up
 from sim.world.workload.task import Task, task_of
 
 if TYPE_CHECKING:
@@ -17,15 +20,18 @@ if TYPE_CHECKING:
 
     from sim.core.station import Station
     from sim.world.nodes.node import Node
-    from sim.world.workload.options import Options
+    from sim.world.workload.options import Options, Return
 
 
 def whole_plan(task: Task, cut: int) -> Plan:
     options, plans = task.options, task.options.plans
     plan = None if plans is None else plans[cut]
     if plan is None:
+        if options.tiers is not None:
+            return options.tiers.plan(task, options.tiers.checked(cut, task.terminal.partitioner))
+        server_number = -1 if _exits_by(task, options, cut) else _server_number(options, cut)
         ops = _ops(task, options, cut, 1.0)
-        plan = Plan(ops, None, float(cut), _server_number(options, cut), task.origin.dispatch.books)
+        plan = Plan(ops, None, float(cut), server_number, task.origin.dispatch.books)
         if plans is not None:
             plans[cut] = plan
     return plan
@@ -33,6 +39,8 @@ def whole_plan(task: Task, cut: int) -> Plan:
 
 def divided_plan(task: Task, kept: float) -> Plan:
     """A fork of two chains: the part that is offloaded, and the part that is kept."""
+    if (tiers := task.options.tiers) is not None:
+        return tiers.plan(task, tiers.checked(kept, task.terminal.partitioner))
     dispatch, server = task.origin.dispatch, None if task.follows else task.options.server
     offloaded = dispatch.options(task, server, 1 - kept)
     away = _ops(task, offloaded, 0, 1 - kept)
@@ -49,70 +57,83 @@ def _server_number(options: Options, cut: int) -> int:
 def _ops(task: Task, options: Options, cut: int, fraction: float) -> list[Op]:
     """A task skips any station where it has no work."""
     dispatch, node, server = task.origin.dispatch, options.node, options.server
-    ops = _last_ops(task, options, cut)
+    ends_here = not options.is_remote(cut) or _exits_by(task, options, cut)
+    ops = _sent_on(task, node, options.from_node) if ends_here else _last_ops(task, options, cut)
     last_s = ops[0].service_s + ops[0].after_s if ops else 0.0
-    upload_s, relay_s = _known(options.upload_s[cut]), _known(options.relay_s[cut])
-    if bits := options.upload_bits[cut]:
+    upload_s, relay_s = known_s(options.upload_s[cut]), known_s(options.relay_s[cut])
+    if not ends_here and (bits := options.upload_bits[cut]):
+        if task.kind.has_exits:  # The options are means over all tasks, and this one goes on.
+            layers = task.kind.layers(node, server)
+            bits, upload_s = layers.bits[cut], upload_s / layers.reach[cut]
+            relay_s /= layers.reach[cut]
         send: Op
         if server is None or dispatch.has_fixed_uplinks:
             send = Op(node.uplink, LINK, bits, bits if dispatch.books else 0.0)
         else:
             uplink = [node.uplink] if options.rate_bps < math.inf else []
             send = _UploadOp(node, server, bits, uplink + options.route.hops, dispatch.books)
-            send.cut, send.fraction, send.relay_s, send.after_relay_s = (
-                cut,
-                fraction,
-                relay_s,
-                last_s,
-            )
+            send.cut, send.fraction = cut, fraction
+            send.relay_s, send.after_relay_s = relay_s, last_s
         is_first = options.rate_bps < math.inf
         send.service_s = upload_s if is_first else relay_s
         send.after_s = relay_s + last_s if is_first else last_s
         ops.insert(0, send)
     if expected := options.terminal_work[cut]:
-        work = _real_s(task, options, cut)[0] if task.kind.is_sampled else expected
-        own = Op(node.processor, OWN, work, expected if dispatch.books else 0.0)
-        own.service_s, own.after_s = _known(options.terminal_s[cut]), upload_s + relay_s + last_s
-        ops.insert(0, own)
-    return ops
+        work = _real_s(task, options, SOURCE, 0, cut) if task.kind.is_hidden else expected
+        ops.insert(0, computing(task, node, work, expected, -cut, options.upload_bits[0]))
+        ops[0].after_s = upload_s + relay_s + last_s
+        if task.kind.has_exits:  # So that schedulers cannot tell where it will stop.
+            ops[0].after_s = known_s(options.total_s[cut] - options.terminal_s[cut])
+    return looking_up(task, node) + ops if ends_here else ops
 
 
 def _last_ops(task: Task, options: Options, cut: int) -> list[Op]:
     """Those from the server on."""
-    dispatch, server, back = task.origin.dispatch, options.server, options.return_at(cut)
-    ops: list[Op] = []
-    back_s = 0.0 if back is None else _known(back.time_s)
-    if server is not None and (expected := options.server_work[cut]):
-        work = _real_s(task, options, cut)[1] if task.kind.is_sampled else expected
-        booked = expected if dispatch.books else 0.0
-        if options.upload_bits[cut] or dispatch.is_steady:
-            ops.append(Op(server.processor, OTHER, work, booked))
-        else:
-            ops.append(_Unsent(server, work, booked))
-        ops[0].service_s, ops[0].after_s = _known(options.server_s[cut]), back_s
-    if back is not None:
-        origin = server if server is not None and options.is_remote(cut) else options.node
-        send = Send(origin, back.target, back.bits, back.route.hops, dispatch.books)
-        send.group, send.service_s, send.relay_s = task.kind.deliver_to, back_s, back_s
-        ops.append(send)
+    server, kind = options.server, task.kind
+    if server is None:
+        return []
+    ops = looking_up(task, server)
+    if expected := options.server_work[cut]:
+        work, bits = expected, options.upload_bits[cut]
+        if kind.is_hidden:
+            layers = kind.layers(options.node, server)
+            work = _real_s(task, options, server.device, cut, layers.last)
+            expected, bits = expected / layers.reach[cut], layers.bits[cut]
+        op = computing(task, server, work, expected, cut, bits)
+        is_sent = options.upload_bits[cut] or task.origin.dispatch.is_steady
+        ops.append(op if is_sent else _Unsent(server, op))
+    ops += _sent_on(task, server, options.from_server)
+    foresee_chain(ops)
     return ops
 
 
-def _real_s(task: Task, options: Options, cut: int) -> tuple[float, float]:
-    return task.kind.real_s(task.sizes, cut, options.node, options.server)
+def _sent_on(task: Task, origin: Node, back: Return | None) -> list[Op]:
+    if back is None:
+        return []
+    send = Send(origin, back.target, back.bits, back.route.hops, task.origin.dispatch.books)
+    send.group = task.kind.deliver_to
+    send.service_s = send.relay_s = known_s(back.time_s)
+    return [send]
 
 
-def _known(time_s: float) -> float:
-    """To a scheduler, a time that cannot be foreseen counts as 0."""
-    return 0.0 if time_s == math.inf else time_s
+def _exits_by(task: Task, options: Options, cut: int) -> bool:
+    kind = task.kind
+    return kind.has_exits and task.last_block(kind.layers(options.node, options.server)) <= cut
+
+
+def _real_s(task: Task, options: Options, device: str, start: int, end: int) -> float:
+    layers = task.kind.layers(options.node, options.server)
+    normal = task.sizes[0 if device == SOURCE else 1] if task.kind.is_sampled else None
+    return layers.real_s(device, start, min(end, task.last_block(layers)), normal)
 
 
 @final
 class _Unsent(Op):
     """Work on a server that nothing has to be sent to, so the task has nowhere to wait for one."""
 
-    def __init__(self, server: Node, work: float, booked: float) -> None:
-        super().__init__(server.processor, OTHER, work, booked)
+    def __init__(self, server: Node, op: Op) -> None:
+        super().__init__(server.processor, OTHER, op.work, op.booked)
+        self.service_s, self.sort, self.input_bits = op.service_s, op.sort, op.input_bits
         self._server = server
 
     def start(self, step: Step, now: i64) -> None:

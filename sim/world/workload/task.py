@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, cast, final
 
 from sim.core import step as core
-from sim.core.outcomes import STATUS_AND_CAUSE
+from sim.core.outcomes import LATE, STATUS_AND_CAUSE
 
 if TYPE_CHECKING:
+    from mypy_extensions import i64
+
+    from sim.graphs.placing import Placing
     from sim.world.nodes.node import Node
     from sim.world.workload.dispatch import TaskSource
     from sim.world.workload.kind import Kind, Sizes, Work
+    from sim.world.workload.layers import Layers
     from sim.world.workload.options import Options
 
 
-@final
 class Task(core.Task):
     options: Options
     follows: bool = True  # It runs wherever its upload is received, or nearest to there.
@@ -22,6 +26,9 @@ class Task(core.Task):
     held_at: Node | None = None  # The node from which it is being placed again.
     energy_j: float = 0.0
     cost: float = 0.0
+    variants: dict[str, Options] | None = None
+    cache_hit: bool | None = None
+    graph: Placing | None = None  # While its planner is asked.
 
     def branch(self) -> core.Step:
         branch = Branch(self.source, self.number, self.arrival, self.deadline)
@@ -43,6 +50,26 @@ class Task(core.Task):
     @property
     def sizes(self) -> Sizes:
         return self.origin.sizes_of(self.number)
+
+    def chance(self, purpose: i64) -> float:
+        """Its draw from 0 to 1: 0 for its exit, and 1 for its item."""
+        return self.origin.dispatch.chances[2 * self.number + purpose]
+
+    def last_block(self, layers: Layers) -> int:
+        taken = self.kind.exit_taken(self.chance(0)) if layers.exit_cuts else 0
+        return layers.exit_cuts[taken] if taken < len(layers.exit_cuts) else layers.last
+
+    @property
+    def accuracy(self) -> float:
+        """Not a number unless it has finished, and its class states one."""
+        kind = self.kind
+        if not 0 < self.outcome <= LATE:
+            return math.nan
+        return kind.accuracy_at(kind.exit_taken(self.chance(0)) if kind.has_exits else 0)
+
+    def fetch_s(self, node: Node) -> float:
+        items = self.kind.items
+        return 0.0 if items is None else items.fetch_s(self, node)
 
     def work_at(self, server: Node | None) -> Work:
         """Much quicker to find than its options."""

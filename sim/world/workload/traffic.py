@@ -17,10 +17,13 @@ from sim.scenario.readers.arrival_traces import put_work
 from sim.world.network.network import Network
 from sim.world.nodes.node import Node
 from sim.world.roster import Roster
-from sim.world.workload.demand import HELD, Demand, Draws, Times, in_ns
+from sim.world.workload.demand import HELD, Demand, Times
 from sim.world.workload.dispatch import Dispatch, TaskSource
+from sim.world.workload.draws import Draws, in_ns, inherits
+from sim.world.workload.graphs import GraphChooser
 from sim.world.workload.kind import Kind
 from sim.world.workload.task import Task, task_of
+from sim.world.workload.variants import VariantChooser
 
 
 class Traffic:
@@ -39,7 +42,12 @@ class Traffic:
 
         times = np.concatenate([*(demand.times for demand in demands), [NEVER]])
         order = times[:-1].argsort(kind="stable")
-        origins, allowed, sizes = self._describe(demands, len(order))
+        ways = [way for kind in roster.kinds for way in kind.ways]
+        self._has_sizes = any(way.is_sampled or not way.is_constant for way in ways)
+        self._has_chances = any(way.has_exits or way.items for way in ways)
+        self.dispatch.sizes_each = 4 * max(len(kind.ways) for kind in roster.kinds)
+        chances = np.empty((len(order), 2)) if self._has_chances else None
+        origins, allowed, sizes = self._describe(demands, len(order), chances)
         times[:-1] = times[order]
         self._times, self._origins = times[:-1], origins[order]
         self._allowed = None if allowed is None else allowed[order]
@@ -47,7 +55,8 @@ class Traffic:
             self.dispatch.allowed = vec[i64](self._allowed)
         if sizes is not None:
             self.dispatch.sizes = vec[float](sizes[order].ravel())
-        self._has_sizes = sizes is not None
+        if chances is not None:
+            self.dispatch.chances = vec[float](chances[order].ravel())
         sources: list[Source] = [*self.sources]
         self.arrivals = Arrivals(vec[i64](times), vec[i32](self._origins), sources)
 
@@ -61,7 +70,7 @@ class Traffic:
                 self.backlogs[network.nodes[owner]] = iter(range(*span))
 
     def _describe(
-        self, demands: list[Demand], count: int
+        self, demands: list[Demand], count: int, chances: NDArray[np.float64] | None
     ) -> tuple[NDArray[np.int32], Times | None, NDArray[np.float64] | None]:
         """Before sorting, each task's source, and where they differ, its time allowed and sizes."""
         kinds = self._roster.kinds
@@ -69,8 +78,7 @@ class Traffic:
         is_traced = any("deadline" in demand.given for demand in demands)
         origins = np.empty(count, np.int32)
         allowed = np.empty(count, np.int64) if is_traced or any(varies) else None
-        has_sizes = any(kind.is_sampled or not kind.is_constant for kind in kinds)
-        sizes = np.empty((count, 4)) if has_sizes else None
+        sizes = np.zeros((count, self.dispatch.sizes_each)) if self._has_sizes else None
         forms, first = np.array([kind.form for kind in kinds]), 0
         for demand in demands:
             span = slice(first, first := first + len(demand.times))
@@ -82,17 +90,31 @@ class Traffic:
                 else:
                     allowed[span][rows] = draws.allowed(number)
                 if sizes is not None:
-                    sizes[span][rows] = draws.sizes(number)
+                    sizes[span][rows, : 4 * len(source.kind.ways)] = draws.sizes(number)
+                if chances is not None:
+                    chances[span][rows] = draws.chances(number)
             if allowed is not None and (given_s := demand.given.get("deadline")) is not None:
                 said = ~np.isnan(given_s)
                 allowed[span][said] = in_ns(given_s[said])
             if sizes is not None and demand.given:
                 put_work(sizes[span, :3], forms[demand.kinds], demand.given)
+                _pass_on(sizes[span], demand.kinds, kinds)
         return origins, allowed, sizes
 
     def _new_source(self, node: Node, kind: Kind, streams: str) -> tuple[TaskSource, Draws]:
-        self.sources.append(TaskSource(self.dispatch, node, kind, len(self.sources)))
-        return self.sources[-1], Draws(self._roster, f"{node.key}/{kind.name}{streams}", kind)
+        first = len(self.sources)
+        for place, way in enumerate(kind.ways):
+            self.sources.append(TaskSource(self.dispatch, node, way, first + place))
+            self.sources[-1].first_size = 4 * place
+        source, draws = (
+            self.sources[first],
+            Draws(self._roster, f"{node.key}/{kind.name}{streams}", kind),
+        )
+        if kind.form == "steps":
+            source.chooser = GraphChooser(self._roster, source, draws.stream("graph"))
+        elif kind.variants or kind.across:
+            source.chooser = VariantChooser(self.sources[first:])
+        return source, draws
 
     # Tasks whose time is not known ahead.
 
@@ -121,7 +143,10 @@ class Traffic:
             allowed = int(draws.allowed(1)[0])
             dispatch.allowed = append(dispatch.allowed, allowed)
         if self._has_sizes:
-            dispatch.sizes = extend(dispatch.sizes, draws.sizes(1)[0].tolist())
+            sizes = np.resize(draws.sizes(1), dispatch.sizes_each)
+            dispatch.sizes = extend(dispatch.sizes, sizes.tolist())
+        if self._has_chances:
+            dispatch.chances = extend(dispatch.chances, draws.chances(1)[0].tolist())
         self._submitted.append((now, source.serial, allowed))
         self.on_release()
         return task_of(self.arrivals.add(source, self.records.add_row(), now))
@@ -153,6 +178,15 @@ class Traffic:
     @property
     def is_in_order(self) -> bool:
         return not (self.backlogs or self._submitted)
+
+
+def _pass_on(sizes: NDArray[np.float64], chosen: NDArray[np.int32], kinds: list[Kind]) -> None:
+    """What a trace says of a task also holds for the variants that inherit it."""
+    for kind in kinds:
+        for place, variant in enumerate(kind.variants, 1):
+            for column in (column for column in range(3) if inherits(kind, variant, column)):
+                rows = chosen == kind.index
+                sizes[rows, 4 * place + column] = sizes[rows, column]
 
 
 def _by_class(
