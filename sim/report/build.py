@@ -13,11 +13,13 @@ from sim.inputs.stored import refuse_link
 from sim.inputs.writing import atomically, writing
 from sim.report.charts.chart import Chart
 from sim.report.charts.course import course_charts
-from sim.report.charts.energy import energy_time_charts, energy_use_charts, pareto_charts
+from sim.report.charts.energy import energy_time_charts, energy_use_charts
+from sim.report.charts.fronts import front_charts
 from sim.report.charts.iscc import action_charts, iscc_charts
-from sim.report.charts.metrics import class_charts, latency_charts, metric_charts
+from sim.report.charts.metrics import class_charts, latency_charts, metric_charts, share_charts
 from sim.report.charts.network import map_charts
 from sim.report.charts.passes import pass_charts
+from sim.report.charts.serving import choice_charts
 from sim.report.charts.style import png_bytes, print_style, rendered
 from sim.report.charts.tasks import task_charts
 from sim.report.charts.timeline import timeline_charts
@@ -29,9 +31,11 @@ _NETWORK = (
     metric_charts,
     class_charts,
     latency_charts,
-    pareto_charts,
+    share_charts,
+    front_charts,
     course_charts,
     task_charts,
+    choice_charts,
     energy_use_charts,
     energy_time_charts,
     map_charts,

@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the figures: overload, and want of coverage."""
+"""What a reader must know before trusting the figures: overload, coverage and accuracy."""
 
 from collections import Counter
 
@@ -47,6 +47,16 @@ def coverage_warning(folder: ResultFolder) -> str:
             most = f"up to {most}" if len(values) > 1 else most
             sentences.append(words.format(at=_at(folder, len(values)), most=most))
     return " ".join(sentences)
+
+
+def accuracy_note(folder: ResultFolder) -> str:
+    """Empty unless some class of task is sent in fewer bits, with nothing said of their price."""
+    if not (classes := folder.manifest.free_bits):
+        return ""
+    return (
+        f"Sending fewer bits (activation_bits) was taken to cost no accuracy for {few(classes)}. "
+        "To count it, give each variant its own accuracy."
+    )
 
 
 def _at(folder: ResultFolder, count: int) -> str:

@@ -34,15 +34,21 @@ METRICS = {
     "energy_per_task_j": "Energy per task",
     "cost": "Cost",
     "handovers": "Handovers",
+    "accuracy_on_time": "Accuracy on time",
+    "hit_rate": "Cache hit rate",
     "return": "Return",
     "delay_p95_s": "p95 formula delay",
     "accuracy": "Sensing accuracy",
 }
+SERVING = ("accuracy_on_time", "hit_rate")
 _SETTINGS = {
     ("arrivals", "p"): "Arrival probability per slot",
     ("arrivals", "rate"): "Arrival rate per {}",
     ("arrivals", "interval"): "Time between arrivals",
     ("channel", "rate"): "Link rate",
+    ("objective", "accuracy"): "Price of accuracy",
+    ("batch", "max"): "Largest batch",
+    ("batch", "wait"): "Longest wait for a batch",
     ("outages", "duration"): "Length of the outage",
     ("outages", "start"): "Start of the outage",
 }
@@ -131,7 +137,9 @@ def metric_scale(metric: str, values: ArrayLike) -> Scale:
     if stem and suffix in ("s", "j"):
         return prefixed(METRICS.get(metric) or _words(stem), suffix.replace("j", "J"), values)
     name = METRICS.get(metric) or _words(metric)
-    is_share = suffix == "utilisation" or (suffix == "rate" and metric in METRICS)
+    is_share = (
+        suffix == "utilisation" or metric in SERVING or (suffix == "rate" and metric in METRICS)
+    )
     return Scale(name, "%", 100) if is_share else Scale(name)
 
 

@@ -46,6 +46,8 @@ class Manifest(BaseModel):
     replications: int
     axes: list[Axis]
     profiles: list[dict[str, Any]] = []
+    free_bits: list[str] = []
+    graphs: list[str] = []
     packages: dict[str, str] = {}
     duration_s: float
     warmup_s: float = 0

@@ -9,12 +9,17 @@ import jinja2
 import pandas as pd
 
 from sim.report.animation import animation
-from sim.report.cautions import coverage_warning, overload_warning, overloaded_stations
+from sim.report.cautions import (
+    accuracy_note,
+    coverage_warning,
+    overload_warning,
+    overloaded_stations,
+)
 from sim.report.charts.chart import Chart
 from sim.report.charts.style import COLUMN_IN
 from sim.report.estimates import estimates
 from sim.report.folder import ResultFolder
-from sim.report.labels import few, metric_scale
+from sim.report.labels import SERVING, few, metric_scale
 from sim.report.verdict import Contest, contests, headline, lead_over, ranking_scale
 
 MOST_ROWS = 1000
@@ -68,6 +73,7 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
             ": ".join(filter(None, (folder.sweep.describe(folder.sweep.place(point)), station)))
             for point, station in overloaded_stations(folder).items()
         ],
+        accuracy=accuracy_note(folder),
         coverage=coverage_warning(folder),
         winners=_winners(folder, results) if results else None,
         figures=[
@@ -81,7 +87,9 @@ def render_page(folder: ResultFolder, charts: Sequence[Chart]) -> str:
             for chart in charts
         ],
         animation=None if folder.is_iscc else animation(folder),
-        summary=_estimates(folder, summary, [*metrics, *([] if folder.is_iscc else extras)]),
+        summary=_estimates(
+            folder, summary, [*metrics, *SERVING, *([] if folder.is_iscc else extras)]
+        ),
         classes=_estimates(folder, folder.classes, [*_ALWAYS, "drop_rate"], by="task")
         if len(folder.class_names) > 1
         else None,

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sim.report.cautions import coverage_warning, overload_warning
+from sim.report.cautions import accuracy_note, coverage_warning, overload_warning
 from sim.report.estimates import estimates
 from sim.report.folder import NOT_FINISHED, ResultFolder
-from sim.report.labels import metric_scale
+from sim.report.labels import SERVING, metric_scale
 from sim.report.verdict import Contest, contests, headline
 
 MOST_ROWS = 60
@@ -38,7 +38,7 @@ def print_standings(path: Path) -> None:
     console.print(f"{folder.manifest.name}: {basis}", style="bold", soft_wrap=True)
     console.print(_table(folder, settings))
     cut_short = f"Showing {shown} of {size:,} rows; summary.csv has all." if shown < size else ""
-    cautions = overload_warning(folder), coverage_warning(folder)
+    cautions = overload_warning(folder), coverage_warning(folder), accuracy_note(folder)
     for sentence in filter(None, (cut_short, headline(folder, results), *cautions)):
         console.print(sentence, soft_wrap=True)
 
@@ -58,7 +58,7 @@ def _marks(contest: Contest, replications: int) -> Marks:
 def _table(folder: ResultFolder, settings: Sequence[Marks]) -> Table:
     sweep, summary = folder.sweep, folder.summary
     energy = ["energy_per_task_j"] if folder.metric == "cost" else []
-    beside = filter(folder.ever, ("latency_mean_s", *energy, *NOT_FINISHED))
+    beside = filter(folder.ever, ("latency_mean_s", *energy, *SERVING, *NOT_FINISHED))
     scales = {name: metric_scale(name, summary[name]) for name in (folder.metric, *beside)}
     ranked = estimates(summary, folder.metric).to_numpy()
     conditions = [axis for axis in sweep.axes if not axis.is_policy]

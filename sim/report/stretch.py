@@ -13,6 +13,7 @@ from sim.report.labels import STAGES
 MOST_SOURCES = 4
 MOST_LANES = 14
 TASKS_SHOWN = 60
+STEPS_SHOWN = 180
 TASKS_READ = 100_000
 
 TIMES = ["queued_s", "start_s", "end_s"]
@@ -42,13 +43,16 @@ def span_s(steps: pd.DataFrame) -> tuple[float, float]:
     first_s, last_s = steps["queued_s"].min(), steps["end_s"].max()
     whole = steps[steps["arrival_s"] >= first_s]
     tasks = whole.assign(served_s=whole["end_s"] - whole["start_s"]).groupby("id")
-    if len(tasks) <= TASKS_SHOWN:
+    per_task = len(whole) / len(tasks) if len(tasks) else 1
+    count = min(TASKS_SHOWN, math.ceil(STEPS_SHOWN / per_task))
+    if len(tasks) <= count:
         return first_s, last_s
-    first = (len(tasks) - TASKS_SHOWN) // 2
-    shown = tasks["arrival_s"].first().sort_values().iloc[first : first + TASKS_SHOWN]
+    first = (len(tasks) - count) // 2
+    shown = tasks["arrival_s"].first().sort_values().iloc[first : first + count]
     served_s = tasks["served_s"].sum()[shown.index].mean()
-    # A burst needs room to be served, and among rare arrivals brief tasks would be too thin to see.
-    length_s = np.clip(shown.max() - shown.min(), 4 * served_s, 50 * served_s)
+    # A burst needs room to be served, and among rare arrivals brief steps would be too thin to see.
+    longest_s = served_s * min(50, 100 / per_task)
+    length_s = max(min(shown.max() - shown.min(), longest_s), 3 * served_s)
     if not length_s:
         return first_s, first_s
     round_s = 10.0 ** math.floor(math.log10(length_s / 6))  # Start at a round time, for the label.
@@ -58,6 +62,7 @@ def span_s(steps: pd.DataFrame) -> tuple[float, float]:
 def stations(steps: pd.DataFrame, sources: list[str], server: str | None) -> list[tuple[str, str]]:
     """Where these steps were, node by node: the sources, then the others along a task's way."""
     turns = steps.assign(turn=steps.groupby("id")["queued_s"].rank(method="first"))
+    turns = turns[turns["station"] != "fetch"]  # Only a place to wait, with nothing to draw.
     found = turns.groupby(["node", "station"])["turn"].agg(["mean", "size"]).reset_index()
     is_main = (found["node"] == server) | found["node"].isin(sources)
     found = found.assign(

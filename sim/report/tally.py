@@ -22,8 +22,8 @@ class Tally:
 
     tasks: int = 0
     latencies: np.ndarray = field(default_factory=lambda: np.zeros(_BINS, dtype=np.int64))
-    cuts: Counter[tuple[str, float]] = field(default_factory=Counter)
-    """By class and cut, with fractions rounded to a tenth."""
+    cuts: Counter[tuple[str, str, float]] = field(default_factory=Counter)
+    """By class, variant and cut, with fractions rounded to a tenth."""
     ends: Counter[tuple[str, str | None]] = field(default_factory=Counter)
     """By status and cause."""
     deadlines_s: dict[str, set[float]] = field(default_factory=dict)
@@ -45,12 +45,14 @@ class Tally:
         table = pa.Table.from_batches([batch])
         if pa.types.is_floating(batch["cut"].type):
             table = table.drop_columns("cut").append_column("cut", pc.round(table["cut"], 1))
-        groups = table.group_by(["task", "cut", "status", "cause"], use_threads=False).aggregate(
+        keys = [name for name in table.column_names if name not in ("latency_s", "deadline_s")]
+        groups = table.group_by(keys, use_threads=False).aggregate(
             [([], "count_all"), ("deadline_s", "min_max")]
         )
         for group in groups.to_pylist():
+            variant = group.get("variant") or ""
             if group["cut"] is not None and group["cut"] >= 0:
-                self.cuts[group["task"], group["cut"]] += group["count_all"]
+                self.cuts[group["task"], variant, group["cut"]] += group["count_all"]
             self.ends[group["status"], group["cause"]] += group["count_all"]
             extremes = {value for value in group["deadline_s_min_max"].values() if value}
             if seen := extremes | self.deadlines_s.get(group["task"], set()):
@@ -59,6 +61,6 @@ class Tally:
 
 def tally(tasks: PointTable, point: int) -> Tally:
     counts = Tally()
-    for batch in tasks.batches(point, _COLUMNS):
+    for batch in tasks.batches(point, [*_COLUMNS, *{"variant"} & set(tasks.columns)]):
         counts.add(batch)
     return counts

@@ -30,7 +30,7 @@ def test_steps_are_kept_only_at_the_points_that_ask(study):
 
 def test_each_world_is_freed_before_the_next(study):
     def alive(tasks):
-        return sum(isinstance(one, Records) for one in gc.get_objects())
+        return sum(type(one) is Records for one in gc.get_objects())
 
     gc.collect()
     before, thresholds = alive(None), gc.get_threshold()

@@ -7,7 +7,7 @@ import pytest
 from sim.report import folder as folder_module
 from sim.report.build import figures
 from sim.report.charts.course import course_charts
-from sim.report.charts.energy import pareto_charts, pareto_front
+from sim.report.charts.fronts import front_charts, pareto_front
 from sim.report.charts.metrics import metric_charts
 from sim.report.charts.network import map_charts
 from sim.report.charts.tasks import task_charts
@@ -127,7 +127,7 @@ def test_a_design_that_loses_tasks_is_crossed_out_and_kept_off_the_front(run):
     (cross,) = (line for line in chart.figure.axes[0].lines if line.get_marker() == "x")
     assert cross.get_xydata().tolist() == [[pytest.approx(60), 0]]
     assert folder.sweep.featured(folder.sweep.lineup()) == 1
-    (chart,) = pareto_charts(folder)
+    (chart,) = front_charts(folder)
     assert list(chart.figure.axes[0].lines[0].get_ydata()) == pytest.approx([75])
 
 

@@ -26,6 +26,7 @@ _TAKEN = {
     *("beyond_noise", "policy", "verdict", "monotonic", "noise_limited", "grid_runs"),
     *("negligible", "finished_difference", "finishes_fewer", "overloaded_station"),
     *("id", "station", "offered_load", "steps", "too_many_lost", "to", "bits", "fails"),
+    *("accuracy_on_time", "hit_rate", "cache_hit", "cuts"),
 }
 _ENDINGS = ("_s", "_j", "_m", "_deg", "_ci", "_point", "_utilisation")
 
@@ -55,11 +56,17 @@ def sweep_columns(scenario: Scenario) -> list[Column]:
     for axis in scenario.axes:
         stems = {axis.name.removesuffix(suffix) for suffix in SUFFIXES}
         is_taken = "." not in axis.name and any(s in _TAKEN or s.endswith(_ENDINGS) for s in stems)
+        is_taken |= axis.name == "variant" and _has_variants(scenario)
         name = f"sweep.{axis.name}" if is_taken else axis.name
         labels = axis.labels
         middle = 0 if isinstance(labels[0], str) else labels.index(median_high(labels))
         columns.append(Column(name, labels, axis.texts, axis.unit, axis in compared, middle))
     return columns
+
+
+def _has_variants(scenario: Scenario) -> bool:
+    """Only then do the tasks have a column of that name, which many users give to an axis."""
+    return any(task.variants for one in scenario.points() for task in one.settings.tasks.values())
 
 
 def central_points(columns: Sequence[Column], most: int) -> set[int]:

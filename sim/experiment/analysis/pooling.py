@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -23,7 +23,7 @@ MOST_BATCHES = 100
 
 _OVER_FINISHED = ("latency_mean_s", *STAGES)
 _KINDS = {
-    **dict.fromkeys(RATES, Kind.SHARE),
+    **dict.fromkeys((*RATES, "accuracy_on_time", "hit_rate"), Kind.SHARE),
     **dict.fromkeys((*_OVER_FINISHED, "coverage_wait_s", "energy_per_task_j"), Kind.SIZE),
     "cost": Kind.SIGNED,
 }
@@ -53,7 +53,14 @@ class Pool:
         self._latencies = [EMPTY] * batches if percentiles else []
         self._percentiles: dict[tuple[bytes, bool], Floats] = {}
 
-    def add(self, replication: int, metrics: Metrics, latencies: Histogram) -> None:
+    def add(
+        self,
+        replication: int,
+        metrics: Metrics,
+        latencies: Histogram,
+        counts: Mapping[str, int] = {},
+    ) -> None:
+        """`counts` has the number of tasks behind each metric that is over only some of them."""
         batch = replication % len(self._tasks)
         tasks, finished = metrics["tasks"], float(latencies[0].sum())
         self.runs += 1
@@ -69,6 +76,7 @@ class Pool:
         for name, value in metrics.items():
             if not math.isnan(value):
                 count = finished if name in _OVER_FINISHED else tasks if name in _KINDS else 1
+                count = counts.get(name, count)
                 self._sums[name][batch] += round(value * count) if name in RATES else value * count
                 self._counts[name][batch] += count
 
@@ -101,6 +109,10 @@ class Pool:
         if self.runs == 1 or not (self.is_random or metric in PERCENTILES):
             value = self._first.get(metric, math.nan)  # Exact, where sums and bins would round.
             return Estimate(value) if math.isnan(low) else Estimate(value, value, value)
+        if metric == "accuracy_on_time" and value:
+            # It falls with each missed task, and the runs may have held no cluster of those.
+            on_time = self.sample("completion_rate").estimate()
+            low = min(low, value * on_time.low / on_time.value)
         if metric in _GREATEST:
             low, high = max(low, 0.0), min(high, max(_GREATEST[metric], value))
         return Estimate(value, low, high)
@@ -135,7 +147,7 @@ class PointPool(Pool):
         self._signature = self._signature or signature
         self.is_random |= signature != self._signature
         self._prices_misses = outcome.detail.prices_misses
-        self.add(replication, outcome.metrics, outcome.detail.latencies)
+        self.add(replication, outcome.metrics, outcome.detail.latencies, outcome.detail.counts)
 
     def loss_pays(self, metric: str) -> bool:
         """Whether losing tasks can lower this metric without the user having set its price."""

@@ -73,12 +73,19 @@ def outcome_of(run: Run, settings: Settings, replication: int) -> Outcome:
     # Random failures leave no trace in a run that has none.
     groups = (settings.terminals, settings.uavs, settings.servers, settings.satellites)
     may_fail = any(group.failures for section in groups for group in section.values())
+    counts = {}
+    if "accuracy_on_time" in metrics:
+        rated = [own for name, own in classes.items() if settings.tasks[name].has_accuracy]
+        counts["accuracy_on_time"] = sum(int(own.metrics["tasks"]) for own in rated)
+    if "hit_rate" in metrics:
+        counts["hit_rate"] = len(run.tasks) - run.tasks["cache_hit"].null_count
     detail = Detail(
         latencies,
         {name: own.latencies for name, own in classes.items()},
         run.stations.to_pylist(),
         signature=replication if may_fail else float(run.tasks["arrival_s"].to_numpy().sum()),
         prices_misses=bool(settings.objective and settings.objective.missed is not None),
+        counts=counts,
     )
     return Outcome(metrics, {name: own.metrics for name, own in classes.items()}, detail=detail)
 

@@ -1,5 +1,6 @@
 """Checking every point of a sweep before anything runs or is written."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from sim.experiment.analysis.metrics import SUFFIXES, TASK_METRICS
@@ -11,6 +12,7 @@ from sim.scenario.schema.choices import Ranking
 from sim.world.validation import check, metric_names
 
 MOST_RUNS = 10_000_000
+_FULL_BITS = 32
 _KEY_COLUMNS = ("point", "replication", "replications", "task", "metric", "best", "other")
 _TEXT_COLUMNS = ("overloaded_station",)
 
@@ -23,6 +25,10 @@ class Workload:
     """Expected, over all runs."""
     ranking: Ranking
     profiles: list[Profile]
+    free_bits: list[str]
+    """The classes of task that send fewer bits for each value, and lose no accuracy by it."""
+    graphs: list[str]
+    """The classes of task that are graphs of steps."""
 
     @property
     def runs(self) -> int:
@@ -34,6 +40,8 @@ def preflight(scenario: Scenario) -> Workload:
     replications, rankings, tasks = [], [], 0.0
     profiles: dict[tuple[str, str], Profile] = {}
     measured: set[str] = set()
+    graphs: set[str] = set()
+    bits: dict[tuple[str, str, float | None], set[float]] = defaultdict(set)
     if scenario.axes:  # A misspelling is reported even where the sweep replaces it.
         _check(scenario, None)
     for point in scenario.points():
@@ -44,6 +52,11 @@ def preflight(scenario: Scenario) -> Workload:
         rankings.append(settings.ranking)
         tasks += settings.replications * settings.expected_tasks
         profiles |= {(one.model, one.device): one for one in settings.used_profiles()}
+        for name, task in settings.tasks.items():
+            if task.form == "steps":
+                graphs.add(name)
+            for way in task.ways.values():
+                bits[name, way.model or "", way.accuracy].add(way.activation_bits)
 
     built_in = [*TASK_METRICS, *sorted(measured)]
     taken = {*built_in, *_KEY_COLUMNS, *_TEXT_COLUMNS, *(axis.name for axis in scenario.axes)}
@@ -63,7 +76,14 @@ def preflight(scenario: Scenario) -> Workload:
         raise scenario.blame(scenario.point(0), ("replications",), cause)
     # One metric ranks the whole sweep: completion rate, even if only some points have deadlines.
     ranking = next((one for one in rankings if one.metric == "completion_rate"), rankings[0])
-    return Workload(replications, tasks, ranking, list(profiles.values()))
+    free_bits = dict.fromkeys(
+        name
+        for (name, _, accuracy), widths in bits.items()
+        if min(widths) < (_FULL_BITS if accuracy is None else max(widths))
+    )
+    return Workload(
+        replications, tasks, ranking, list(profiles.values()), list(free_bits), sorted(graphs)
+    )
 
 
 def _check(scenario: Scenario, point: Point | None) -> None:

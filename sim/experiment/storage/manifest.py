@@ -35,6 +35,8 @@ def manifest(
         "area_m": first.area,
         "axes": [asdict(column) for column in columns],
         "profiles": [profile.summary() for profile in workload.profiles],
+        "free_bits": workload.free_bits,
+        "graphs": workload.graphs,
         "packages": versions | {name: version(name) for name in _PACKAGES},
         "fingerprint": fingerprint,
     }

@@ -29,6 +29,8 @@ class Detail:
     """Differs between replications that are random, even where their metrics agree."""
     prices_misses: bool = False
     """Whether the scenario says what a missed task costs."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """For each metric that is a mean over only some of the tasks, their number."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def _packed(outcome: Outcome) -> pa.Table:
         "classes": outcome.classes,
         "tables": list(outcome.tables),
         "bins": [histogram.size for histogram in histograms],
-        "detail": [detail.stations, detail.signature, detail.prices_misses],
+        "detail": [detail.stations, detail.signature, detail.prices_misses, detail.counts],
     }
     bins = np.concatenate(histograms, axis=None)
     return pa.table({"text": [json.dumps(text)], "bins": [bins]})

@@ -18,6 +18,7 @@ from sim.report.estimates import estimates
 from sim.report.folder import NOT_FINISHED, ResultFolder
 from sim.report.labels import (
     METRICS,
+    SERVING,
     Scale,
     in_sentence,
     limits,
@@ -118,6 +119,16 @@ def latency_charts(folder: ResultFolder) -> Iterator[Chart]:
     if left_out:
         caption += "Read it with the share that did not: losing slow tasks improves latency. "
     yield Chart("latency", "Latency", caption + intervals_note(folder), figure)
+
+
+def share_charts(folder: ResultFolder) -> Iterator[Chart]:
+    """Accuracy and the hit rate, where a scenario has them and ranks by something else."""
+    for metric in filter(folder.has, SERVING):
+        if folder.sweep.size > 1 and metric != folder.metric:
+            name = METRICS[metric]
+            caption = f"{name} {_against(folder.sweep)}{scope(folder.sweep)}. "
+            figure = panel_figure(folder.sweep, [Panel(folder.summary, metric)])
+            yield Chart(metric, name, caption + intervals_note(folder), figure)
 
 
 def scope(sweep: Sweep) -> str:

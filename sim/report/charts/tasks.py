@@ -100,6 +100,8 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
     scale = prefixed("Mean time per finished task", "s", parts.sum(axis=1))
     figure, axes = stacked_bars(parts * scale.factor, STAGE_COLORS, scale.label, lineup.title)
     caption = f"Where the time of a finished task goes{lineup.where}."
+    if folder.manifest.graphs:
+        caption += " Of a graph, only the steps on its critical path count."
     left_out = folder.not_finished()[list(lineup.points.values())]
     if left_out.any():
         side = axes.secondary_yaxis("right")
@@ -114,13 +116,16 @@ def _stages(folder: ResultFolder, lineup: Lineup) -> Iterator[Chart]:
 def _cuts(folder: ResultFolder, lineup: Lineup, tallies: Mapping[str, Tally]) -> Iterator[Chart]:
     counts = pd.DataFrame(
         [(name, *key, count) for name, own in tallies.items() for key, count in own.cuts.items()],
-        columns=["name", "task", "cut", "count"],
-    )
+        columns=["name", "task", "variant", "cut", "count"],
+    ).sort_values("task", key=lambda names: names.map(folder.class_names.index), kind="stable")
+    # A variant may be another model, whose blocks are not the same.
+    varies = counts.groupby("task")["variant"].transform("nunique") > 1
+    counts.loc[varies, "task"] += ": " + counts["variant"][varies]
     if counts["cut"].nunique() < 2:
         return
     is_fraction = bool((counts["cut"] % 1).any())
     classes = counts.groupby("task", sort=False)["count"].sum()
-    shown = [name for name in folder.class_names if name in classes.nlargest(MOST_CUT_CLASSES)]
+    shown = [name for name in classes.index if name in classes.nlargest(MOST_CUT_CLASSES)]
     tables = [
         _cut_shares(counts[counts["task"] == task], list(tallies), is_fraction) for task in shown
     ]
@@ -137,14 +142,17 @@ def _cuts(folder: ResultFolder, lineup: Lineup, tallies: Mapping[str, Tally]) ->
         _draw_shares(axes, table, cell_in=(figure.get_figwidth() - 1.2) / sum(widths))
         axes.set_title(shorten(task, 24) if len(classes) > 1 else "")
     name_rows(grid[0], list(tallies), lineup.title)
-    meaning = "fraction kept" if is_fraction else "blocks run"
+    parts = sorted({"steps" if task in folder.manifest.graphs else "blocks" for task in shown})
+    meaning = "fraction kept" if is_fraction else f"{' or '.join(parts)} run"
     figure.supxlabel(f"Cut ({meaning} on the {folder.source_word})")
     caption = f"Share of tasks (%) given each cut, over all replications{lineup.where}. "
     caption += "Cut 0 offloads the whole task."
     if is_fraction:
         caption += " Fractions are rounded to the nearest tenth."
     if len(shown) < len(classes):
-        caption += f" These are the {len(shown)} most frequent of {len(classes)} classes."
+        caption += (
+            f" These are the {len(shown)} most frequent of {len(classes)} classes and variants."
+        )
     yield Chart("cuts", "Cuts chosen", caption, figure)
 
 

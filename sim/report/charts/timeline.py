@@ -22,6 +22,13 @@ from sim.report.stretch import TIMES, busiest, queue_length, read_steps, span_s,
 MOST_CLASSES = 6
 MOST_SUBLANES = 4
 
+_NUMBER: dict[str, Any] = {
+    "color": "white",
+    "ha": "center",
+    "va": "center_baseline",
+    "in_layout": False,
+}
+_BAR = ["start_s", "end_s", "color"]
 _WORK = {
     "processor": "compute",
     "uplink": "sending",
@@ -43,22 +50,31 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
     scale = prefixed(f"Time from {start_s:.6g} s into the run", "s", [end_s - start_s])
     steps[TIMES] = (steps[TIMES] - start_s) * scale.factor
     steps["fails"] &= ~steps.duplicated(["id", "fails"])  # Each branch of a task ends with it.
-    at_station = steps.groupby(["node", "station"])
     shown = stations(steps[steps["terminal"].isin(sources)], sources, server)
-    lanes = [at_station.get_group(station) for station in shown]
-    if not lanes:
+    if not shown:
         return
+    drawn = steps[pd.MultiIndex.from_frame(steps[["node", "station"]]).isin(shown)].copy()
+    follows_tasks = drawn["task"].nunique() == 1 and drawn["task"].iloc[0] in folder.manifest.graphs
+    handles: dict[str, Artist] = {}
+    if follows_tasks:
+        turns = drawn["id"].rank(method="dense").astype(int) - 1
+        drawn["color"] = [PALETTE[turn % len(PALETTE)] for turn in turns]
+    else:
+        drawn["color"], handles = _class_colors(drawn["task"], folder.class_names)
+    at_station = drawn.groupby(["node", "station"])
+    lanes = [at_station.get_group(station) for station in shown]
     lanes_in = 0.1 + 0.19 * len(lanes)
     figure, (busy, waiting) = new_figure(
         2, width_in=PAGE_IN, height_in=lanes_in + 1.75, height_ratios=[lanes_in, 0.95], sharex=True
     )
-    drawn, length = pd.concat(lanes), (end_s - start_s) * scale.factor
-    seen = list(drawn["task"].unique())
-    classes = [name for name in dict.fromkeys([*folder.class_names, *seen]) if name in seen]
-    handles = _draw_service(busy, lanes, classes, length)
+    length = (end_s - start_s) * scale.factor
+    handles |= _draw_service(busy, lanes, length)
     name_rows(busy, [_lane_name(*station) for station in shown])
     busy.yaxis.grid(False)
-    _draw_queues(waiting, drawn, list(folder.stage_names.values())[::2], length)
+    fetching = steps[(steps["station"] == "fetch") & steps["node"].isin(drawn["node"])]
+    _draw_queues(
+        waiting, pd.concat([drawn, fetching]), list(folder.stage_names.values())[::2], length
+    )
     waiting.set(xlabel=scale.label, xlim=(0, length))
     legend_above(figure, handles)
     makers = f"{folder.source_word}s"
@@ -68,6 +84,12 @@ def timeline_charts(folder: ResultFolder) -> Iterator[Chart]:
         f"{folder.sweep.where(point)}. Each bar is a step being served; below are the steps "
         "waiting at these stations."
     )
+    if follows_tasks:
+        caption += " The steps of one task share a colour."
+    if drawn[drawn["end_s"] > drawn["start_s"]].duplicated(["node", "station", *_BAR]).any():
+        caption += (
+            " Steps that start and end together, as in a batch, share a bar with their number."
+        )
     if folder.timeline is None:
         caption += (
             " A relayed task's hops are drawn as one, and of a divided task only the part that "
@@ -80,15 +102,21 @@ def _lane_name(node: str, station: str) -> str:
     return f"{shorten(node, 18)} {_WORK.get(station) or f'sending ({station})'}"
 
 
-def _draw_service(
-    axes: Axes, lanes: Sequence[pd.DataFrame], classes: Sequence[str], length: float
-) -> dict[str, Artist]:
+def _class_colors(tasks: pd.Series, order: Sequence[str]) -> tuple[list[str], dict[str, Artist]]:
+    seen = list(tasks.unique())
+    classes = [name for name in dict.fromkeys([*order, *seen]) if name in seen]
     colors = dict(zip(classes[:MOST_CLASSES], PALETTE, strict=False))
     handles: dict[str, Artist] = {name: Patch(color=color) for name, color in colors.items()}
     if len(classes) > len(colors):
         handles["other classes"] = Patch(color=INK)
+    return [colors.get(task, INK) for task in tasks], handles
+
+
+def _draw_service(axes: Axes, lanes: Sequence[pd.DataFrame], length: float) -> dict[str, Artist]:
+    handles: dict[str, Artist] = {}
     for lane, steps in enumerate(lanes):
-        served = steps[steps["end_s"] > steps["start_s"]].sort_values("start_s")
+        served = steps[steps["end_s"] > steps["start_s"]]
+        served = served.groupby(_BAR, as_index=False).size()
         starts, ends = served["start_s"], served["end_s"]
         sublanes = _sublanes(starts, ends)
         height = 0.72 / (max(sublanes, default=0) + 1)
@@ -97,11 +125,16 @@ def _draw_service(
             [(start, top), (end, top), (end, top + height), (start, top + height)]
             for start, end, top in zip(starts, ends, tops, strict=True)
         ]
-        faces = [colors.get(task, INK) for task in served["task"]]
+        faces = list(served["color"])
         # A white edge parts neighbours, but would wipe out a brief task.
         edges = np.where(ends - starts > length / 300, "white", faces)
         axes.axhspan(lane - 0.36, lane + 0.36, color="#f4f4f4", linewidth=0, zorder=0)
         axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors=edges, lw=0.3))
+        for top, bar in zip(tops, served.to_dict("records"), strict=True):
+            left, right = max(bar["start_s"], 0), min(bar["end_s"], length)
+            if bar["size"] > 1 and right - left > length / 90 and height > 0.3:
+                number = axes.text((left + right) / 2, top + height / 2, bar["size"], **_NUMBER)
+                number.set_fontsize(9 * height)
         if len(failed := steps["end_s"][steps["fails"]]):
             cross: dict[str, Any] = {"color": INK, "marker": "x", "ls": "none", "mew": 0.8}
             axes.plot(failed, [lane] * len(failed), **cross)
