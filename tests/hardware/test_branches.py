@@ -30,8 +30,9 @@ class Residual(nn.Module):
 
 
 class Detector(nn.Module):
-    def __init__(self):
+    def __init__(self, tail):
         super().__init__()
+        self.tail = nn.Sequential(*(nn.Conv1d(5, 5, 1) for _ in range(tail)))
         self.backbone = nn.ModuleList(
             nn.Sequential(nn.Conv2d(narrow, wide, 2, 2), Residual(wide))
             for narrow, wide in ((3, 8), (8, 16), (16, 32))
@@ -47,12 +48,13 @@ class Detector(nn.Module):
         found = [
             head(level).flatten(2) for head, level in zip(self.head, (n3, n4, p5), strict=True)
         ]
-        return torch.cat(found, 2)
+        return self.tail(torch.cat(found, 2))
 
 
 @torch.inference_mode()
-def test_a_detector_is_cut_between_backbone_and_neck_and_in_no_residual_block():
-    found = sizes(find_torch_blocks(Detector(), torch.rand(1, 3, 16, 16)).stretches)
+@pytest.mark.parametrize("tail", [0, 30])
+def test_a_detector_is_cut_between_backbone_and_neck_and_in_no_residual_block(tail):
+    found = sizes(find_torch_blocks(Detector(tail), torch.rand(1, 3, 16, 16)).stretches)
     assert list(found.items())[:8] == [
         ("backbone.0.0", P3),
         ("backbone.0", P3),
@@ -65,8 +67,8 @@ def test_a_detector_is_cut_between_backbone_and_neck_and_in_no_residual_block():
     ]
 
 
-def decoder(path, layers=3):
-    """Tokens of 4 values with a cache, and reshapes whose results inference cannot size."""
+def decoder(path, layers=3, tail=0):
+    """Tokens of 4 values with a cache, and a plain tail or reshapes that inference cannot size."""
     nodes = []
 
     def node(kind, name, *inputs, **attributes):
@@ -88,9 +90,12 @@ def decoder(path, layers=3):
         mixed = node("MatMul", f"{at}/attention/mixed", scores, cache)
         x = node("Add", f"{at}/attention/sum", x, mixed)
         hidden = node("MatMul", f"{at}/mlp/in", x, "w")
-        shape = node("Abs", f"{at}/mlp/abs", node("Shape", f"{at}/mlp/shape", hidden))
+        shape = node("Shape", f"{at}/mlp/shape", hidden)
+        shape = shape if tail else node("Abs", f"{at}/mlp/abs", shape)
         hidden = node("MatMul", f"{at}/mlp/out", hidden, "w")
         x = node("Add", f"{at}/mlp/sum", x, node("Reshape", f"{at}/mlp/reshaped", hidden, shape))
+    for index in range(tail):
+        x, outputs = node("MatMul", f"tail{index}", x, "w"), []
     weights = [numpy_helper.from_array(np.ones((4, 4), "f"), "w")]
     graph = helper.make_graph(
         nodes, "decoder", inputs, [value(x, None, None, 4), *outputs], weights
@@ -113,6 +118,11 @@ def test_a_decoder_sends_its_state_and_the_caches_of_the_layers_to_come(tmp_path
     }
     _, blocks_s = Runner(blocks, "CPUExecutionProvider", 1).chained()(1)
     assert len(blocks_s[0]) == 6
+
+
+def test_a_second_input_hides_no_cut_in_a_small_part_of_a_large_model(tmp_path):
+    blocks = find_onnx_blocks(decoder(tmp_path / "decoder.onnx", 2, tail=30), axes={"past": 10})
+    assert sizes(blocks.stretches)["layers.0"] == 4 + 40
 
 
 @pytest.mark.parametrize(
