@@ -76,7 +76,7 @@ class QueueAware:
     allowed, for the tasks that it will hold up. `effort` bounds the search.
     """
 
-    def __init__(self, toll: NonNegative = 2.0, effort: Count = 20_000) -> None:
+    def __init__(self, toll: NonNegative = 2.0, effort: Count = 5_000) -> None:
         self.toll, self.effort = toll, effort
 
     def __call__(self, task: TaskView) -> list[int]:
