@@ -27,7 +27,7 @@ from sim.scenario.schema.settings import Settings
 from sim.scenario.schema.sources_of_tasks import NEEDS_ROWS
 from sim.scenario.sweep import Axis, Chosen, Label, outermost_first, read_axes
 
-FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions", "trace")
+FILE_KEYS = (*FILE_PARAMETERS, "profiles", "positions", "trace", "graph")
 """The keys under which a scenario names files."""
 
 

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 from worlds import ONCE, registered, run, settings, tasks
 
+import sim
 from sim.inputs.errors import InputError
 from sim.policy.errors import PolicyError
 
@@ -179,6 +180,16 @@ def test_a_graph_is_read_from_a_file(tmp_path):
     )
     table = tasks(**PAIR, task={"graph": str(path), "input": "9 Mbit"})
     assert table["latency_s"].tolist() == [2 + 0.5 + 2]
+
+
+def test_a_graphs_file_is_found_beside_its_scenario_and_kept_with_the_results(tmp_path):
+    (tmp_path / "one.dot").write_text('digraph G {\n1 [size="2000000000"]\n}')
+    (path := tmp_path / "s.yaml").write_text(
+        "duration: 5 s\nsweep: {tasks.job.graph: [one.dot]}\ntasks: {job: {graph: one.dot}}\n"
+        "servers: {s: {count: 1, device: {frequency: 1 GHz}, arrivals: {type: periodic, "
+        "interval: 1 h}}}"
+    )
+    assert sim.simulate(path).tasks["latency_s"].tolist() == [2]
 
 
 def test_every_planner_meets_the_same_random_graphs():
