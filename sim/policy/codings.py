@@ -89,9 +89,8 @@ def most_cuts(settings: Settings) -> int:
 def most_senders(settings: Settings) -> int:
     """How many terminals can share one band."""
     terminals = sum(group.size for group in settings.terminals.values())
-    limits = [group.max_terminals or terminals for group in settings.uavs.values()]
-    if any(map(settings.is_direct, settings.servers)):
-        limits.append(terminals)
+    cells = settings.access_groups().values()
+    limits = [getattr(group, "max_terminals", None) or terminals for group in cells]
     return max(1, min(terminals, max(limits, default=1)))
 
 

@@ -79,6 +79,12 @@ def test_every_action_is_possible_in_every_bundled_scenario(name, scenario):
             observation, _ = env.reset()
 
 
+@pytest.mark.parametrize("limit, places", [([], 200), (["satellites.leo.max_terminals=7"], 7)])
+def test_a_satellites_cell_has_a_place_for_each_terminal_that_it_may_serve(limit, places):
+    env = gymnasium.make(BANDWIDTH, scenario=sim.load("leo_iot", ["sweep={}", *limit]))
+    assert env.action_space.shape == (places,)
+
+
 @both
 def test_seeds_1_2_1_give_the_first_episode_again(name):
     env = gymnasium.make(name, scenario=short())
