@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from pytest import approx
-from worlds import ONCE, registered, run, settings, tasks
+from worlds import ONCE, registered, run, settings, tasks, trace
 
 import sim
 from sim.inputs.errors import InputError
@@ -157,6 +157,12 @@ def test_the_input_goes_once_to_the_first_steps_and_the_result_comes_back():
     assert table["latency_s"].tolist() == [2 + 1 + 1 + 0.5]
 
 
+def test_a_trace_gives_each_graph_its_input(tmp_path):
+    terminal = {"arrivals": trace(tmp_path, [0, 5], size=["1 Mbit", "3 Mbit"])}
+    task = {"steps": {"a": {"time": "1 s", "run_on": "u"}}, "input": "2 Mbit"}
+    assert tasks(terminal=terminal, task=task)["latency_s"].tolist() == [2, 4]
+
+
 def test_a_result_is_delivered_to_another_group():
     task = {"steps": {"a": {"time": "1 s", "output": "3 Mbit"}}, "deliver_to": "u"}
     for planner, latency_s in [("local", 4), ("offload", 1), ("queue_aware", 1)]:
@@ -226,6 +232,10 @@ def test_a_step_whose_only_node_is_down_loses_the_task():
         ({"steps": {"a": {"time": "1 s", "output": {"a": "1 bit"}}}}, "unknown successor"),
         ({"graph": {"steps": 20_000, "cycles": 1}}, "10,000 steps"),
         ({"graph": {"steps": 2, "cycles": 1}, "model": "resnet18"}, "does not go with"),
+        (
+            {"graph": {"steps": 2, "cycles": 1}, "variants": {"v": {"input": "1 bit"}}},
+            "variants: does not go with graph",
+        ),
     ],
 )
 def test_bad_graphs_are_refused(task, message):

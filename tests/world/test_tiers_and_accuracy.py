@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from pytest import approx
-from worlds import registered, run, settings, tasks
+from worlds import registered, run, settings, tasks, trace
 
 from sim.hardware.replay import split
 from sim.inputs.errors import InputError, KeyProblem
@@ -61,6 +61,21 @@ def test_a_divisible_task_is_shared_so_that_all_parts_end_together():
     (row,) = run(**tiers(task)).tasks.to_pylist()
     assert row["latency_s"] == approx(1, abs=1e-6)
     assert [float(cut) for cut in row["cuts"].split()] == approx([1 / 7, 3 / 7], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"input": "1 Mbit", "cycles": 2e8, "divisible": True},
+        {"model": "resnet50", "result": "1 MB"},
+    ],
+)
+def test_two_tiers_are_cut_as_without_any_since_the_source_sends_itself_nothing(task):
+    given = tiers(task) | {"servers": {}, "links": {}}
+    plain = tasks(**given | {"task": task})
+    across = tasks(**given | {"task": task | {"across": ["source", "u"]}})
+    assert plain["cut"][0] > 0
+    assert across[["cut", "latency_s"]].values == approx(plain[["cut", "latency_s"]].values)
 
 
 def test_cuts_that_fall_are_refused():
@@ -131,6 +146,24 @@ def test_a_variant_keeps_the_draws_that_it_inherits():
     own, other = (tasks(**given, policies=fixed(0, variant=name)) for name in ("default", "v"))
     assert own["server_s"].nunique() == 10 and own["server_s"].equals(other["server_s"])
     assert (own["link_s"] > other["link_s"]).all()
+
+
+@pytest.mark.parametrize(
+    "own, server_s", [({"cycles_per_bit": 40}, 0.04), ({"input": "1 bit"}, 2.0)]
+)
+def test_a_variants_own_cycles_replace_those_of_a_trace(tmp_path, own, server_s):
+    table = tasks(
+        terminal={"arrivals": trace(tmp_path, [0], cycles=[2e9])},
+        uav={"device": {"frequency": "1 GHz"}},
+        task={"input": "1 Mbit", "cycles_per_bit": 100, "variants": {"v": own}},
+    )
+    assert table[["variant", "server_s"]].values.tolist() == [["v", server_s]]
+
+
+def test_another_model_does_not_pass_for_as_accurate():
+    task = {"model": "resnet50", "accuracy": 0.76, "variants": {"small": {"model": "resnet18"}}}
+    with pytest.raises(InputError, match=r"variants\.small.*accuracy of its own"):
+        settings(uav={"device": QUICK}, task=task)
 
 
 def test_where_accuracy_counts_every_variant_states_its_own():

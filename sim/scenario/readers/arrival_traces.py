@@ -42,6 +42,7 @@ _LATEST_S = 9e9  # The clock's 64 bits end here.
 WORK = {
     "stages": ("terminal_time", "upload", "server_time"),
     "cycles": ("input", "cycles_per_bit", "cycles"),
+    "steps": ("input",),
 }
 """For each form of task class, the keys that a row can give, in the order of a task's draws."""
 

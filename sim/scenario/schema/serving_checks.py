@@ -28,10 +28,10 @@ def check_serving(
         raise KeyProblem((*path, "graph"), "needs some node with device: {frequency: ...}")
     for place, tier in enumerate(task.across or ()):
         if tier != SOURCE and tier not in servers:
-            cause = unknown(f"computing group that {source!r} can reach,", tier, [SOURCE, *servers])
+            cause = _out_of_reach("computing group", tier, source, [SOURCE, *servers])
             raise KeyProblem((*path, "across", place), cause)
     if task.needs and task.needs.origin not in reached | {source}:
-        cause = unknown(f"group that {source!r} can reach,", task.needs.origin, sorted(reached))
+        cause = _out_of_reach("group", task.needs.origin, source, sorted(reached | {source}))
         raise KeyProblem((*path, "needs", "from"), cause)
     if task.model and task.exits:
         _check_exits(settings, groups[source], path, task)
@@ -45,6 +45,10 @@ def check_serving(
             _check_batches(settings, (section, name, "batch"), group, task, name == source)
 
 
+def _out_of_reach(what: str, name: str, source: str, choices: list[str]) -> str:
+    return f"{name!r} is no {what} that {source!r} can reach; choose from {', '.join(choices)}"
+
+
 def _check_step(
     settings: Settings, source: str, hosts: dict[str, Group], path: KeyPath, step: Step
 ) -> None:
@@ -54,7 +58,7 @@ def _check_step(
     for name in set(step.time or ()) - {ALL, *names}:
         raise KeyProblem((*path, "time", name), unknown("group", name, names))
     if step.run_on and step.run_on not in hosts:
-        cause = unknown(f"computing group that {source!r} can reach,", step.run_on, hosts)
+        cause = _out_of_reach("computing group", step.run_on, source, list(hosts))
         raise KeyProblem((*path, "run_on"), cause)
 
     def can_run(name: str) -> bool:
@@ -78,7 +82,7 @@ def _check_exits(settings: Settings, source: Group, path: KeyPath, task: TaskCla
     for index, one in enumerate(task.exits):
         place = places.get(same_name(one.after))
         if place is None:
-            cause = unknown("block with another after it,", one.after, blocks)
+            cause = f"must be a block before the last: {unknown('block', one.after, blocks)}"
             raise KeyProblem((*path, "exits", index, "after"), cause)
         if place <= last:
             raise KeyProblem((*path, "exits", index), "must come later than the exit before it")

@@ -28,6 +28,8 @@ def _variants(value: Any, info: ValidationInfo) -> dict[str, "TaskClass"]:
     """Each is the class with its own keys in place of the class's."""
     if not isinstance(value, Mapping):
         raise ValueError(f"expected a mapping from name to keys, got {shown(value)}")
+    if graphs := [key for key in _KEYS["steps"] if value and info.data.get(key)]:
+        raise ValueError(f"does not go with {graphs[0]}")
     fields = TaskClass.model_fields
     inherited = {key: given for key, given in info.data.items() if given != fields[key].default}
     variants = {}
@@ -37,6 +39,8 @@ def _variants(value: Any, info: ValidationInfo) -> dict[str, "TaskClass"]:
         keys = {str(key).casefold() for key in own}
         for key in keys.intersection(_OF_THE_TASK):
             raise KeyProblem((name, key), "belongs to the task, and is the same for all variants")
+        if "model" in keys and "accuracy" in inherited and "accuracy" not in keys:
+            raise KeyProblem((name,), "needs an accuracy of its own, since it names its own model")
         replaced = keys | {"accuracy"}
         replaced |= {"cycles", "cycles_per_bit"} if keys & {"cycles", "cycles_per_bit"} else set()
         replaced |= {"exits"} if "model" in keys else set()  # Its blocks are others.
@@ -143,9 +147,9 @@ class TaskClass(Model):
             raise KeyProblem(("across",), "needs a model, or a task that is divisible")
         if self.across and (SOURCE in self.across[1:] or len(set(self.across)) < len(self.across)):
             raise KeyProblem(("across",), f"must name each tier once, and {SOURCE} only first")
-        for key in ("graph" if self.steps else "needs", "needs", "variants"):
-            if self.form == "steps" and getattr(self, key):
-                raise KeyProblem((key,), f"does not go with {forms[0][0]}")
+        if self.form == "steps" and (self.needs or (self.steps and self.graph)):
+            key = "needs" if self.needs else "graph"
+            raise KeyProblem((key,), f"does not go with {forms[0][0]}")
         return self
 
     @property

@@ -134,7 +134,7 @@ class Router:
 
     def whole_route(self, node: Node, target: Node) -> Route:
         """From any node."""
-        if not node.is_edge:
+        if not node.is_edge or node is target:
             return self.route(node, target)
         link = node.link_toward(target)
         return NO_ROUTE if link is None else self._before(link, self.route(link.receiver, target))

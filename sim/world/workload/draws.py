@@ -50,7 +50,9 @@ class Draws:
 
 def inherits(kind: Kind, variant: Kind, column: int) -> bool:
     is_comparable = kind.form == variant.form != "model" or column == 3
-    return is_comparable and kind.laws[column] == variant.laws[column]
+    # A task's cycles are given in either of two ways, and each replaces the other.
+    columns = (1, 2) if kind.form == "cycles" and column in (1, 2) else (column,)
+    return is_comparable and all(kind.laws[each] == variant.laws[each] for each in columns)
 
 
 def in_ns(seconds: NDArray[np.float64]) -> NDArray[np.int64]:
