@@ -22,6 +22,7 @@ DIGESTS = {
     "camera_drones": ("4 s", "0abbaaf7e51b53cd"),
     "dense_cells": ("1.5 s", "f26a1c362ef569b4"),
     "earth_observation": ("90 min", "b6ce2a81be139d1e"),
+    "edge_caching": ("110 s", "0d7a8ea0daa107ee"),
     "edge_deadlines": ("3 s", "622eceef12eb17ec"),
     "iscc_single_uav": ("300 ms", "4a9c8ec21e45a4dc"),
     "iscc_stale_channel": ("300 ms", "0e003c03c32480eb"),
