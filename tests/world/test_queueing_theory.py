@@ -1,12 +1,13 @@
 """Waits against closed forms, and each task's times against Ciw."""
 
 import math
+from itertools import pairwise
 
 import ciw
 import numpy as np
 import pytest
 from pytest import approx
-from worlds import tasks, trace
+from worlds import registered, tasks, trace
 
 BATCHES = 20
 
@@ -135,4 +136,71 @@ def test_each_tasks_times_equal_ciws(tmp_path, scheduler, workers):
     )
     columns = ["arrival_s", "terminal_wait_s", "link_wait_s", "server_wait_s", "finish_s"]
     assert (ours[columns[1:4]].mean() > 0.01).all()
+    assert ours[columns].to_numpy() == approx(np.array(theirs), abs=1e-8)
+
+
+def test_tasks_from_a_drone_and_from_a_process_with_results_equal_ciws(tmp_path):
+    """A process gives a terminal tasks for the drone, whose processor also starts its own tasks
+    for a base. Both get a result back."""
+    rng = np.random.default_rng(5)
+    gaps = {name: rng.exponential(0.9, 300).round(7) for name in ("asked", "own")}
+    # Ciw's nodes: terminal, uplink, drone, downlink, link out, base, link back.
+    paths = {"asked": [1, 2, 3, 4], "own": [3, 5, 6, 7]}
+    times_s = {"asked": [0.211, 0.303, 0.357, 0.4093], "own": [0.337, 0.419, 0.5493, 0.6011]}
+
+    def client(env, network):
+        for time_s in gaps["asked"].cumsum():
+            yield env.timeout(time_s - env.now)
+            network["t-0"].submit()
+
+    with registered("process", client):
+        ours = tasks(
+            duration="1000 s",
+            radio={
+                "channel": {"type": "fixed", "rate": "1 Mbit/s"},
+                "downlink": {"rate": "1 Mbit/s"},
+            },
+            terminal={"arrivals": {"type": "on_demand"}, "mix": {"asked": 1}},
+            uav={"arrivals": trace(tmp_path, gaps["own"].cumsum()), "mix": {"own": 1}},
+            servers={"base": {"count": 1}},
+            links={"down": {"between": ["u", "base"], "rate": "1 Mbit/s", "delay": "0 s"}},
+            tasks={
+                name: {
+                    "terminal_time": f"{a} s",
+                    "upload": f"{b} Mbit",
+                    "server_time": f"{c} s",
+                    "result": f"{d} Mbit",
+                }
+                for name, (a, b, c, d) in times_s.items()
+            },
+            processes=["mine"],
+        )
+
+    dists, routing, nodes = ciw.dists, ciw.routing, range(1, 8)
+    arrivals, services, routes = {}, {}, {}
+    for name, path in paths.items():
+        drawn = dists.Sequential([*gaps[name], math.inf])
+        at, after = dict(zip(path, times_s[name], strict=True)), dict(pairwise(path))
+        arrivals[name] = [drawn if node == path[0] else None for node in nodes]
+        services[name] = [dists.Deterministic(at.get(node, 0)) for node in nodes]
+        ways = [routing.Direct(to=after[n]) if n in after else routing.Leave() for n in nodes]
+        routes[name] = routing.NetworkRouting(ways)
+    network = ciw.create_network(
+        arrivals, service_distributions=services, number_of_servers=[1] * 7, routing=routes
+    )
+    simulation = ciw.Simulation(network)
+    simulation.simulate_until_max_time(1000)
+    visits = [task.data_records for task in simulation.nodes[-1].all_individuals]
+    theirs = sorted(
+        (
+            a.arrival_date,
+            a.waiting_time,
+            b.waiting_time + d.waiting_time,
+            c.waiting_time,
+            d.exit_date,
+        )
+        for a, b, c, d in visits
+    )
+    columns = ["arrival_s", "terminal_wait_s", "link_wait_s", "server_wait_s", "finish_s"]
+    assert (ours.groupby("task", observed=True)[columns[1:4]].mean() > 0.005).all(axis=None)
     assert ours[columns].to_numpy() == approx(np.array(theirs), abs=1e-8)
