@@ -1,8 +1,8 @@
 """The planner `queue_aware` against `heft` under load, and against `exhaustive` when idle.
 
-Twelve terminals, three UAVs and a shore server. Network 0 is the one on which the planner's
-defaults were chosen; the others, and their graphs, are drawn from their seeds and were not used
-for that. Every number is assumed. A task may take 2.5 times heft's mean latency when idle.
+Twelve terminals, three UAVs and a shore server. Each network but the first is drawn from its
+seed, as its graphs are. The planner's defaults were chosen on networks 0 and 1, and on no other.
+Every number is assumed. A task may take 2.5 times heft's mean latency when idle.
 The load is raised until `heft`, under its best scheduler, misses a tenth of the deadlines.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 
 import sim
 
-NETWORKS = range(7)
+NETWORKS = range(8)
 SCHEDULERS = ("fcfs", "edf", "sjf", "triage", "critical_path")
 TASKS, IDLE_TASKS = 1500, 240
 HEFT_WITH_QUEUES = {"name": "heft", "queues": True}
@@ -73,8 +73,8 @@ def at_best(seed, rate, deadline_s, planner):
 
 
 def load_for_a_tenth(seed, deadline_s):
-    low, high = 0.05, 8.0
-    for _ in range(8):
+    low, high = 0.2, 5.0
+    for _ in range(7):
         rate = math.sqrt(low * high)
         low, high = (
             (rate, high) if at_best(seed, rate, deadline_s, "heft")[0] < 0.1 else (low, rate)

@@ -139,7 +139,7 @@ class Placing:
                     else:
                         place = message.number * count + target
                         heappush(events, now * codes + steps + place * longest)
-        return last / 1e9 + tolls
+        return outlook.worth(last / 1e9) + tolls
 
     def _serve(self, free: list[int], station: int, now: int, time_s: float) -> int:
         seat, end = self._first_seat[station], self._first_seat[station + 1]
@@ -161,6 +161,13 @@ class Outlook:
         self.waits_s = waits_s
         self.free: list[int] = []
         self.tolls: list[float] = []
+        self.allowed_s, self.steepness = 1.0, 1.0
+
+    def worth(self, latency_s: float) -> float:
+        """With a steepness above 1, a second matters the more the nearer the deadline is."""
+        if self.steepness == 1.0:
+            return latency_s
+        return self.allowed_s * math.pow(latency_s / self.allowed_s, self.steepness)
 
 
 def _deliver(

@@ -1,14 +1,18 @@
 """Planners: the node for each step of a task that is a graph."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from sim.graphs import search
 from sim.graphs.placing import Placing
 from sim.inputs.units import Count, NonNegative
 from sim.policy.errors import PolicyError
 from sim.policy.views import TaskView
+
+Steepness = Annotated[NonNegative, Field(ge=1, le=10)]
 
 
 def _of_steps(graph: Placing, places: list[int]) -> list[int]:
@@ -72,17 +76,21 @@ class Exhaustive:
 class QueueAware:
     """Improves on HEFT by forecasting the queues, those that the task's own messages make too.
 
-    A second of a station's time is charged at `toll` times its backlog over the task's time
-    allowed, for the tasks that it will hold up. `effort` bounds the search.
+    It lowers the share of the time allowed that the task takes, to the power `steepness`, so that
+    a task with time to spare gives way. For the tasks that it will hold up, each station's time is
+    charged at `toll` times that station's backlog. `effort` bounds the search.
     """
 
-    def __init__(self, toll: NonNegative = 2.0, effort: Count = 5_000) -> None:
-        self.toll, self.effort = toll, effort
+    def __init__(
+        self, toll: NonNegative = 0.5, steepness: Steepness = 3.0, effort: Count = 10_000
+    ) -> None:
+        self.toll, self.steepness, self.effort = toll, steepness, effort
 
     def __call__(self, task: TaskView) -> list[int]:
-        graph = task.graph
-        scale_s = task.deadline_s - task.arrival_s
-        if scale_s == math.inf:
-            scale_s = sum(map(min, graph.times_s))
+        graph, allowed_s = task.graph, task.deadline_s - task.arrival_s
+        has_deadline = 0 < allowed_s < math.inf
+        scale_s = allowed_s if has_deadline else sum(map(min, graph.times_s))
         outlook = graph.outlook(True, self.toll / scale_s if scale_s else 0.0)
+        if has_deadline:
+            outlook.allowed_s, outlook.steepness = allowed_s, float(self.steepness)
         return _of_steps(graph, search.improved(graph, outlook, self.effort))
