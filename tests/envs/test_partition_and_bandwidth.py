@@ -57,7 +57,7 @@ def test_gymnasium_accepts_it(name, queue_free):
 
 NOTHING_TO_DECIDE = {
     "Partition-v0": {"task_graphs"},
-    "Bandwidth-v0": {"camera_drones", "earth_observation"},
+    "Bandwidth-v0": {"batching_station", "camera_drones", "earth_observation"},
 }
 
 

@@ -19,6 +19,7 @@ TRAINED = ("ppo", "a3c", "agent", "d3pg", "td3", "ddpg")
 DIGESTS = {
     "a3c_ppo": ("2 s", "3633d6597315a4d6"),
     "a3c_ppo_paper": ("1 s", "1afd7a8d90541ead"),
+    "batching_station": ("3 s", "7054ee1d0fa5dd10"),
     "camera_drones": ("4 s", "0abbaaf7e51b53cd"),
     "dense_cells": ("1.5 s", "f26a1c362ef569b4"),
     "earth_observation": ("90 min", "b6ce2a81be139d1e"),
