@@ -3,7 +3,8 @@
 from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
-from test_properties import RELAY_W, audit, check_energy, general_scenarios, meddler, one_of
+from random_scenarios import RELAY_W, general_scenarios, meddler, one_of
+from test_properties import audit, check_energy
 from worlds import registered
 
 ORBITS = {"type": "walker", "altitude": "1500 km", "inclination": 50, "planes": 3, "per_plane": 7}
