@@ -101,7 +101,7 @@ class Placing:
         flow, routes, count = self.flow, self.hosts.routes, len(self.nodes)
         steps, longest = len(places), self._longest
         codes = steps + len(flow.messages) * count * longest
-        free, missing = outlook.free.copy(), self._needs.copy()
+        free, missing, ready = outlook.free.copy(), self._needs.copy(), [0] * steps
         events = [flow.start]
         last, tolls = 0, 0.0
         while events:
@@ -118,7 +118,7 @@ class Placing:
                 if passed + 1 < len(route):
                     heappush(events, now * codes + code + 1)
                 else:
-                    _deliver(message, target, places, missing, events, now * codes)
+                    _deliver(message, target, places, missing, ready, events, now * codes)
                 continue
             node = places[code]
             if code < flow.size and (time_s := self.times_s[code][node]):
@@ -135,7 +135,7 @@ class Placing:
                         continue
                     reached |= 1 << target
                     if target == node or not message.bits:
-                        _deliver(message, target, places, missing, events, now * codes)
+                        _deliver(message, target, places, missing, ready, events, now * codes)
                     else:
                         place = message.number * count + target
                         heappush(events, now * codes + steps + place * longest)
@@ -171,10 +171,18 @@ class Outlook:
 
 
 def _deliver(
-    message: Message, node: int, places: list[int], missing: list[int], events: list[int], at: int
+    message: Message,
+    node: int,
+    places: list[int],
+    missing: list[int],
+    ready: list[int],
+    events: list[int],
+    at: int,
 ) -> None:
+    """Arrivals are known ahead of their time, so the one known last need not be the latest."""
     for receiver in message.receivers:
         if places[receiver] == node:
             missing[receiver] -= 1
+            ready[receiver] = max(ready[receiver], at)
             if not missing[receiver]:
-                heappush(events, at + receiver)
+                heappush(events, ready[receiver] + receiver)

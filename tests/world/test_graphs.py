@@ -85,7 +85,21 @@ def test_no_placement_beats_the_exhaustive_one_and_the_forecast_is_what_happens(
     latencies_s = [table["latency_s"][0] for table in runs]
     assert best_s <= min(latencies_s)
     assert latencies_s == approx(forecasts)
-    assert tasks(**given)["latency_s"][0] <= 1.03 * best_s
+
+
+def test_queue_aware_comes_within_three_percent_of_exhaustive_on_an_idle_network():
+    given = PAIR | {
+        "duration": "400 s",
+        "terminal": ghz(1, arrivals={"type": "periodic", "interval": "10 s"}),
+        "uav": ghz(2, count=2),
+        "links": {"mesh": link("u", "u", "2 Mbit/s")},
+        "task": {"graph": {"steps": 5, "cycles": 5e8, "ccr": 0.03}},
+    }
+    best_s, ours_s, heft_s = (
+        tasks(**given, policies={"planner": planner})["latency_s"].mean()
+        for planner in ("exhaustive", "queue_aware", "heft")
+    )
+    assert best_s <= ours_s <= min(1.03 * best_s, heft_s)
 
 
 @pytest.mark.parametrize(
