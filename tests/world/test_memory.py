@@ -12,7 +12,11 @@ from sim.world.world import World
 @pytest.mark.parametrize("name", bundled.names())
 def test_a_world_left_in_mid_run_is_freed(name):
     kind = "controller" if name.startswith("iscc") else "partitioner"
-    world = World(sim.load(name, {"sweep": {}}).base, external=[kind])
+    changes = {"sweep": {}}
+    if name == "task_graphs":  # No partitioner is asked, so only a controller can pause it.
+        kind, changes["control"] = "controller", {"interval": "1 s", "sets": ["frequency"]}
+    world = World(sim.load(name, changes).base, external=[kind])
+    assert world.advance()
     assert world.advance()
     network = weakref.ref(world._parts.traffic)
     del world
