@@ -13,7 +13,7 @@ from sim.scenario.schema.channels import Channel
 from sim.scenario.schema.choices import Choice
 from sim.scenario.schema.mobility import Mobility
 from sim.scenario.schema.settings import Settings
-from sim.world.measure import serving
+from sim.world.measure import serving_names
 from sim.world.streams import stream
 
 # The keys whose name is not that of the kind that they choose.
@@ -77,4 +77,4 @@ def metric_names(settings: Settings) -> list[str]:
     names += ["peak_utilisation", "overloaded", "coverage_wait_s"]
     names += ["return", "delay_p95_s", "accuracy", "energy_j"] if settings.iscc else ["handovers"]
     names += ["energy_j", "energy_per_task_j"] if settings.models_energy else []
-    return names + ["cost"] * bool(settings.objective) + serving.metric_names(settings)
+    return names + ["cost"] * bool(settings.objective) + serving_names.metric_names(settings)

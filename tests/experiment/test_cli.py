@@ -115,3 +115,10 @@ def test_check_tries_a_controller_as_the_scenario_uses_it(study, capsys, east, s
 def test_schema(capsys):
     assert main(["schema"]) == 0
     assert "duration" in json.loads(capsys.readouterr().out)["properties"]
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    command = [sys.executable, "-m", "sim", "list"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as listing:
+        listing.stdout.close()
+        assert listing.stderr.read() == b""

@@ -32,7 +32,7 @@ DIGESTS = {
     "mobile_uavs": ("200 s", "289a7227b4a79f24"),
     "partitioners": ("2 s", "a4dd693b14ceba79"),
     "sagsin_3uav": ("2 s", "fe2da8a9861cc7e0"),
-    "task_graphs": ("1.2 s", "6fa6f7bdfe2876c1"),
+    "task_graphs": ("1.2 s", "9a8232ea604d7d0f"),
     "uav_failure": ("7 s", "33121b96d4a608c4"),
     "uav_offloading": ("200 s", "cad82bebf41b7d63"),
 }

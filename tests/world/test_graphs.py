@@ -269,3 +269,14 @@ def test_an_impossible_placement_blames_the_planner(answer, message):
 def test_exhaustive_refuses_a_large_graph():
     with pytest.raises(PolicyError, match="limit of 1,000,000"):
         run(**PAIR, task={"graph": {"steps": 30, "cycles": 1}}, policies={"planner": "exhaustive"})
+
+
+def test_servers_that_are_equally_near_are_offered_in_turn():
+    servers = {"far": ghz(9, count=2)}
+    given = {
+        "terminal": {"count": 2},
+        "servers": servers,
+        "links": {"on": link("u", "far", "1 Gbit/s")},
+    }
+    table = tasks(**given, task={"steps": {"a": {"cycles": 1e9}}}, policies={"planner": "heft"})
+    assert table["server"].tolist() == ["far-0", "far-1"]

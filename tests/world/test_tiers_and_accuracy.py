@@ -170,3 +170,12 @@ def test_where_accuracy_counts_every_variant_states_its_own():
     task = variants("9 s") | {"variants": {"small": {"upload": "1 Mbit"}}}
     with pytest.raises(InputError, match=r"variants\.small.*accuracy of its own"):
         settings(task=task, metric="accuracy_on_time")
+
+
+def test_a_source_that_has_no_route_at_all_computes_its_task_itself():
+    task = {"input": "1 bit", "cycles": 1e9, "divisible": True, "result": "1 bit"}
+    for its_task in (task, {"model": "resnet50", "result": "1 bit"}):
+        given = tiers(its_task | {"deliver_to": "shore"})
+        given["uav"]["outages"] = [{"start": "0 s", "duration": "5 s"}]
+        (row,) = run(**given).tasks.to_pylist()
+        assert (row["status"], row["server"]) == ("on_time", None)

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sim.world.measure.serving_names import column_names
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -32,23 +34,6 @@ _COLUMNS: dict[str, tuple[Callable[[Task], Any], pa.DataType]] = {
     "cache_hit": (lambda task: task.cache_hit, pa.bool_()),
     "cuts": (_cuts, pa.string()),
 }
-
-
-def column_names(settings: Settings) -> list[str]:
-    """Those that its table of tasks has beyond the usual ones."""
-    classes, ways = settings.tasks.values(), list(settings.ways())
-    used = {
-        "variant": any(task.variants for task in classes),
-        "accuracy": any(task.has_accuracy for task in classes),
-        "cache_hit": any(way.needs for way in ways),
-        "cuts": any(way.across for way in ways),
-    }
-    return [name for name in _COLUMNS if used[name]]
-
-
-def metric_names(settings: Settings) -> list[str]:
-    of_column = {"accuracy": "accuracy_on_time", "cache_hit": "hit_rate"}
-    return [of_column[name] for name in column_names(settings) if name in of_column]
 
 
 class ServingColumns:

@@ -69,16 +69,15 @@ class _Offer:
 
 
 def _nearest_servers(source: Node) -> list[Node]:
-    network = source.network
-    ranked = sorted(
-        [
-            (network.router.whole_route(source, server).time_s(1e6), server.group, server.number)
-            for server in network.candidates(source, source)
-        ]
-    )
+    network, ranked = source.network, []
+    for server in network.candidates(source, source):
+        time_s = network.router.whole_route(source, server).time_s(1e6)
+        # Ties go round by source, or a planner that is blind to queues would swamp one server.
+        turn = (server.member - source.member) % len(network.members(server.group))
+        ranked.append((time_s, server.group, turn, server.number))
     servers: list[Node] = []
     groups: set[str] = set()
-    for _, group, number in ranked:
+    for _, group, _, number in sorted(ranked):
         if len(servers) < MOST_SERVERS or group not in groups:
             servers.append(network.nodes[number])
             groups.add(group)

@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, final
 
 from sim.core.plan import Op, Plan
+from sim.graphs.placing import NO_ROUTE_S
 from sim.world.network.transfer import Send
 from sim.world.workload.layers import SOURCE
 from sim.world.workload.ops import computing, foresee_chain, looking_up, sending
@@ -67,7 +68,7 @@ class Tiers:
         if bits:
             route = node.network.router.whole_route(node, self._target(node))
             time_s += route.time_s(bits) + (0.0 if task is None else route.wait_s(task))
-        return time_s
+        return min(time_s, NO_ROUTE_S)  # So that tiers still compare while no result can leave.
 
     def _target(self, node: Node) -> Node:
         group, network = self._kind.deliver_to, node.network
