@@ -43,7 +43,7 @@ def network(planes, per_plane, duration_s, to_any=True):
 
 def measure(planes, per_plane, duration_s, to_any):
     settings = sim.load(network(planes, per_plane, duration_s, to_any)).point(0).settings
-    import scipy.sparse.csgraph  # noqa: F401 (not to be timed)
+    World(sim.load(network(planes, per_plane, 0.01, to_any)).base).run()  # Imports are not timed.
 
     start = time.process_time()
     run = World(settings).run()

@@ -82,7 +82,8 @@ class Network:
         first = node.home if node.is_edge else node
         if first is None:
             return []
-        own: dict[Node, None] = dict.fromkeys([first, *node.links, *self.beyond(first)])
+        own = [first, *[server for server in node.links if server is not first]]
+        own += [s for s in self.beyond(first) if s is not first and s not in node.links]
         return [s for s in own if s.serves and not s.down and s is not source]
 
     def host_for(self, node: Node, source: Node) -> Node | None:
