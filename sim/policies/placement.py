@@ -1,6 +1,7 @@
 """Placement: the server on which a task runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 import numpy as np
@@ -71,9 +72,13 @@ class RandomServer(_Among):
     def __init__(self, rng: np.random.Generator, among: list[str] | str | None = None) -> None:
         super().__init__(among)
         self.rng = rng
+        self._in_order: Callable[..., list[ServerView]] = lru_cache(1024)(_by_name)
 
     def __call__(self, task: TaskView, servers: Sequence[ServerView]) -> ServerView | None:
-        # By name, so that the order of the groups in a file does not matter.
-        servers = sorted(self.eligible(task, servers), key=attrgetter("index"))
-        servers.sort(key=attrgetter("group"))  # Twice as quick as one sort by pairs.
+        servers = self._in_order(tuple(self.eligible(task, servers)))
         return servers[int(self.rng.random() * len(servers))] if servers else None
+
+
+def _by_name(servers: tuple[ServerView, ...]) -> list[ServerView]:
+    """So that the order of the groups in a file does not matter."""
+    return sorted(servers, key=attrgetter("group", "index"))
