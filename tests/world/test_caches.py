@@ -2,9 +2,10 @@
 
 import pytest
 from pytest import approx
-from worlds import run, settings, tasks, trace
+from worlds import registered, run, settings, tasks, trace
 
 from sim.inputs.errors import InputError
+from sim.policy.errors import PolicyError
 
 SHORE = {
     "servers": {"shore": {"count": 1, "workers": 0}},
@@ -37,6 +38,13 @@ def test_one_fetch_serves_all_who_wait_and_each_counts_as_a_miss(tmp_path, uav, 
     table = tasks(**SHORE, terminal={"arrivals": trace(tmp_path, [0, 1, 5])}, uav=uav, task=JOB)
     assert (table["cache_hit"].tolist(), table["finish_s"].tolist()) == (hits, ends_s)
     assert table["link_wait_s"].tolist()[:2] == [2, 1]
+
+
+@pytest.mark.parametrize("uav", [{}, {"cache": {"size": "2 Mbit"}}])
+def test_the_wait_for_a_fetch_is_among_the_steps(uav):
+    steps = run(**SHORE, uav=uav, task=JOB, record_steps=True).steps.to_pandas()
+    waits = steps.loc[steps["station"] == "fetch", ["node", "queued_s", "end_s"]]
+    assert waits.values.tolist() == [["u-0", 0, 2]]
 
 
 def test_a_fetch_outlives_the_task_that_began_it(tmp_path):
@@ -75,3 +83,12 @@ def test_placement_knows_where_an_item_is():
 def test_an_unknown_origin_is_refused():
     with pytest.raises(InputError, match="'shore'"):
         settings(task=JOB)
+
+
+def test_values_that_cannot_be_compared_blame_the_policy(tmp_path):
+    terminal, uav = (
+        {"arrivals": trace(tmp_path, [0, 5])},
+        {"cache": {"size": "1 GB", "policy": "mine"}},
+    )
+    with registered("cache", lambda item: object()), pytest.raises(PolicyError, match="compare"):
+        run(**SHORE, terminal=terminal, uav=uav, task=JOB)

@@ -38,6 +38,8 @@ class StepLog:
         self._watch(None, "propagation", network.in_flight)
         for node in network.nodes:
             self._watch(node, "processor", node.processor)
+            if node.cache is not None:
+                self._watch(node, "fetch", node.cache.room)
         for node in network.terminals:
             self._watch(node, "uplink", node.uplink)
         network.on_new_station = self._watch_new

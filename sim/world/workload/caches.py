@@ -125,7 +125,12 @@ class Cache:
         if value is None or value != value:
             raise self._policy.error(f"valued an item as {value}")
         item.ticket = self._count = self._count + 1
-        heappush(self._by_value, (value, item.ticket, item))
+        try:
+            heappush(self._by_value, (value, item.ticket, item))
+        except TypeError:
+            raise self._policy.error(
+                f"gave {value!r}, which its other values do not compare with"
+            ) from None
         if len(self._by_value) > 2 * self._stored + 16:
             self._by_value = [e for e in self._by_value if e[2].is_stored and e[2].ticket == e[1]]
             heapify(self._by_value)
