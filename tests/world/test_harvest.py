@@ -90,6 +90,18 @@ def test_a_trace_is_held_from_row_to_row(tmp_path):
         settings(terminal=group | {"count": 3, "harvest": {"trace": str(path)}})
 
 
+def test_a_series_goes_to_the_node_that_a_file_gave_its_name(tmp_path):
+    (places := tmp_path / "buoys.csv").write_text("name,x,y\nAlfa,0,0\nBravo,5,0\n")
+    (power := tmp_path / "panel.csv").write_text("time,node,power\n0,bravo,2\n0,alfa,1\n")
+    group = {
+        "positions": {"file": str(places)},
+        "battery": "1 kJ",
+        "harvest": {"trace": str(power)},
+    }
+    found = nodes(run(terminal=group))["harvested_j"]
+    assert found[["Alfa", "Bravo"]].tolist() == approx([10, 20])
+
+
 def test_a_node_wakes_on_the_last_joule_of_a_harvest(tmp_path):
     (path := tmp_path / "burst.csv").write_text("time,power\n0,1\n2,0\n")
     assert terminal(battery="20 J", charge=0, harvest={"trace": str(path)})[1] == [0.5, 1.5]

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from sim.inputs.drawn import DrawnWatts
 from sim.inputs.errors import KeyProblem, shown, unknown
 from sim.inputs.model import InputFile, Model
+from sim.inputs.names import same_name
 from sim.inputs.reading import Reading, listed
 from sim.inputs.units import Fraction, Joules, Number, Seconds, Watts
 from sim.scenario.readers.clocks import FileClock
@@ -59,12 +60,15 @@ class HarvestTrace(Model):
     def readings(self, origin: object) -> list[Reading]:
         return [self.read().reading.skipping(self.skip)]
 
-    def spans(self, group: str, size: int) -> list[slice]:
+    def spans(self, settings: Settings, group: str, size: int) -> list[slice]:
         """Each member's rows: the series of its name or, if none is named so, the next in turn."""
         series = self.read().series
-        named = members_named(series.names, group)
+        named, own = members_named(series.names, group), settings.member_names.get(group, [])
+        places = {same_name(name): place for place, name in enumerate(series.names)}
+        named |= {k: places[name] for k, name in enumerate(map(same_name, own)) if name in places}
         if named and (lacking := [member for member in range(size) if member not in named]):
-            cause = f"names {listed(series.names)}, but not {shown(f'{group}-{lacking[0]}')}"
+            missing = own[lacking[0]] if own else f"{group}-{lacking[0]}"
+            cause = f"names {listed(series.names)}, but not {shown(missing)}"
             raise KeyProblem(("file",), f"{self.file.name} {cause}")
         return [series.spans[named.get(k, k % len(series.spans))] for k in range(size)]
 
@@ -127,7 +131,7 @@ def check_harvests(settings: Settings) -> None:
         path = section, name, "harvest"
         if harvest.trace:
             try:
-                harvest.trace.spans(name, group.size)
+                harvest.trace.spans(settings, name, group.size)
             except KeyProblem as problem:
                 raise KeyProblem((*path, "trace", *problem.path), problem.cause) from None
         if harvest.transmitters and (cause := _cannot_hear(settings, name, harvest.transmitters)):

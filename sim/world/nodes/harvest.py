@@ -38,7 +38,7 @@ class _Sources:
 
 def start_harvest(roster: Roster, network: Network, group: str, spec: Harvest) -> None:
     members, clock = network.members(group), network.clock
-    spans = spec.trace.spans(group, len(members)) if spec.trace else []
+    spans = spec.trace.spans(roster.settings, group, len(members)) if spec.trace else []
     sunlight = Sunlight(roster, group, spec.solar) if spec.solar else None
     for node in members:
         sources = _Sources(node, spec.efficiency)
