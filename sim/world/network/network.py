@@ -60,6 +60,10 @@ class Network:
     def members(self, group: str) -> list[Node]:
         return self._members[group]
 
+    def likely_member(self, node: Node, group: str) -> Node:
+        """The one with the quickest route from `node` or, while there is no route, the first."""
+        return self.router.nearest(node, group) or self.members(group)[0]
+
     def stations(self) -> list[Station]:
         return [station for node in self.nodes for station in node.stations()] + [self.in_flight]
 

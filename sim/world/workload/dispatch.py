@@ -243,8 +243,7 @@ class Dispatch(Chooser):
             return None
         router, target = self._network.router, node
         if kind.deliver_to:
-            nearest = router.nearest(origin, kind.deliver_to)
-            target = nearest or self._network.members(kind.deliver_to)[0]
+            target = self._network.likely_member(origin, kind.deliver_to)
         if target is origin:
             return None
         return Return(target, router.whole_route(origin, target) if self.foresees else DIRECT, bits)

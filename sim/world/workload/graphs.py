@@ -36,9 +36,7 @@ class _Offer:
         network = source.network
         nodes = self.nodes = [source, *_nearest_servers(source)]
         self.computers = len(nodes)
-        target = source
-        if deliver_to:
-            target = network.router.nearest(source, deliver_to) or network.members(deliver_to)[0]
+        target = network.likely_member(source, deliver_to) if deliver_to else source
         if target not in nodes:
             nodes.append(target)
         self.hosts = Hosts(nodes, nodes.index(target))

@@ -34,7 +34,7 @@ class Items:
     def source_for(self, node: Node) -> tuple[Node, Route]:
         """The nearest node that has them all, and the route from it."""
         network = node.network
-        origin = network.router.nearest(node, self.origin) or network.members(self.origin)[0]
+        origin = network.likely_member(node, self.origin)
         return origin, network.router.whole_route(origin, node)
 
     def fetch_s(self, task: Task, node: Node) -> float:

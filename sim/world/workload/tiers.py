@@ -71,10 +71,8 @@ class Tiers:
         return min(time_s, NO_ROUTE_S)  # So that tiers still compare while no result can leave.
 
     def _target(self, node: Node) -> Node:
-        group, network = self._kind.deliver_to, node.network
-        if not group:
-            return self.nodes[0]
-        return network.router.nearest(node, group) or network.members(group)[0]
+        group = self._kind.deliver_to
+        return node.network.likely_member(node, group) if group else self.nodes[0]
 
     def earliest(self, task: Task | None) -> tuple[Any, float]:
         done, time_s = self._divide(task) if self._layers is None else self._cut(task)
